@@ -1,4 +1,4 @@
-//! Searches that one thread makes on its own.
+//! Searches and counts that one thread makes on its own.
 
 use core::ops::Range;
 
@@ -48,4 +48,25 @@ pub fn merge_path(
     let candidates = count.saturating_sub(right_len)..count.min(left_len);
     let left = partition_point(candidates, |i| left_first(i, count - 1 - i));
     (left, count - left)
+}
+
+/// [`u64::count_ones`], which rust-cuda's back end miscompiles, by halves.
+///
+/// ```
+/// assert_eq!(warpfold_device::thread::count_ones(1 << 63 | 0b101), 3);
+/// ```
+#[inline(always)]
+pub fn count_ones(bits: u64) -> u32 {
+    (bits as u32).count_ones() + ((bits >> 32) as u32).count_ones()
+}
+
+/// [`u64::trailing_zeros`], which rust-cuda's back end miscompiles, by halves.
+///
+/// ```
+/// assert_eq!([0b100, 1 << 40, 0].map(warpfold_device::thread::trailing_zeros), [2, 40, 64]);
+/// ```
+#[inline(always)]
+pub fn trailing_zeros(bits: u64) -> u32 {
+    let (half, skipped) = if bits as u32 == 0 { (bits >> 32, 32) } else { (bits, 0) };
+    (half as u32).trailing_zeros() + skipped
 }

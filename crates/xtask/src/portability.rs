@@ -73,6 +73,7 @@ pub fn ptx_problem(module: &str) -> Option<String> {
             "bar" if !has(&["warp"]) => "is wrong if it is copied into both arms of a branch",
             "ld" | "st" | "atom" | "red" if !in_a_space => "names no address space",
             "atom" | "red" if !has(&["relaxed"]) => "has lost its ordering",
+            "popc" | "clz" | "brev" if has(&["b64"]) => "is miscompiled by rust-cuda: see `thread`",
             "fma" => "is fused, and the emulator's would not be",
             _ => return None,
         };
@@ -113,6 +114,7 @@ mod tests {
             "{ .reg .b64 w; st.relaxed.gpu.b64 [%rd1], w; }",
             "atom.global.add.u32 %r1, [%rd1], 1;",
             "fma.rn.f32 %r1, %r2, %r3, %r4;",
+            "popc.b64 %r1, %rd1;",
             "mov.u64 %rd1, warpfold_mailbox;",
         ] {
             assert!(problem(body).is_some(), "{body}");

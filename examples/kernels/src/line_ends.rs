@@ -1,6 +1,7 @@
 //! The positions of the line ends in a text, in one pass. A tile's items are chunks of 16 bytes.
 
 use warpfold_device::grid::{LookBack, Tiles};
+use warpfold_device::thread::{count_ones, trailing_zeros};
 use warpfold_device::{Block, Global, Kernel, block::BlockScan};
 
 #[repr(C)]
@@ -43,14 +44,14 @@ impl Kernel for LineEnds {
 
         // Each lane takes consecutive masks, four at a time, and learns how many ends come before.
         let masks = stage.own().step_by(4).map(|at| (at, masks.cast::<u64>().load(at / 4)));
-        let own = masks.clone().map(|(_, mask)| u64::from(mask.count_ones())).sum();
+        let own = masks.clone().map(|(_, mask)| u64::from(count_ones(mask))).sum();
         let add = |left, right| left + right;
         let look_back = |total| chain.exclusive_prefix(Option::unwrap_or(total, 0), None, add);
         let before = BlockScan::new(block).exclusive(block, Some(own), add, look_back).unwrap_or(0);
         let mut next = before;
         for (at, mut mask) in masks {
             while mask != 0 && next < self.room {
-                self.ends.store(next, 16 * stage.index(at) + u64::from(mask.trailing_zeros()));
+                self.ends.store(next, 16 * stage.index(at) + u64::from(trailing_zeros(mask)));
                 (next, mask) = (next + 1, mask & (mask - 1));
             }
         }

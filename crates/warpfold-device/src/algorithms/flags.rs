@@ -4,6 +4,7 @@ use super::lane::Lifted;
 use crate::folds::{Fold, Run};
 use crate::simt::{LANES, Shared, opaque};
 use crate::sources::{Source, for_rest};
+use crate::thread::{count_ones, trailing_zeros};
 use crate::warp::{Stage, WarpScan, merge};
 
 /// The most items that a lane of such a stage may own.
@@ -30,8 +31,8 @@ pub fn lane_flags<S: Source>(stage: &Stage, source: &S, flag: impl Fn(S::Item) -
 /// there are. Writing results by this list keeps the stores coalesced, however few are flagged.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub fn list_flagged(stage: &Stage, flags: u64, list: Shared<u16>) -> u32 {
-    let end = WarpScan::inclusive(stage.warp, flags.count_ones(), |left, right| left + right);
-    let mut next = list.skip(end - flags.count_ones());
+    let end = WarpScan::inclusive(stage.warp, count_ones(flags), |left, right| left + right);
+    let mut next = list.skip(end - count_ones(flags));
     // A half at a time: 64-bit arithmetic costs twice as much.
     let mut list_half = |mut flags: u32, first: u32| {
         while flags != 0 {
@@ -63,7 +64,7 @@ pub fn visit_flagged(stage: &Stage, flags: u64, end: u32, visit: impl Fn(u32, u3
         if opaque(rank) < count {
             visit(
                 rank,
-                owner * stage.quads * 4 + nth_set_bit(flags, rank + flags.count_ones() - end),
+                owner * stage.quads * 4 + nth_set_bit(flags, rank + count_ones(flags) - end),
             );
         }
         row += LANES;
@@ -126,7 +127,7 @@ pub fn complete_first_run<A: Copy>(
     op: impl Fn(A, A) -> A,
 ) {
     if heads != 0 {
-        let position = stage.own().start + heads.trailing_zeros();
+        let position = stage.own().start + trailing_zeros(heads);
         let own = (heads & 1 == 0).then(|| ended.load(position));
         if let Some(run) = merge(before, own, op) {
             ended.store(position, run);

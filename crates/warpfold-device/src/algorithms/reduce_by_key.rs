@@ -8,6 +8,7 @@ use crate::folds::Run;
 use crate::grid::{LookBack, Offset, Tiles};
 use crate::simt::{Block, Global, LANES};
 use crate::sources::{Heads, Load, Store};
+use crate::thread::count_ones;
 use crate::warp::{WarpCopy, WarpScan, merge};
 use crate::{Fold, Kernel, Sink, Source};
 
@@ -71,7 +72,7 @@ where
         let items = Lifted { stage: &stage, source: &self.source, fold: &fold };
         let lanes = WarpScan::exclusive(stage.warp, fold_runs(&items, heads, ended), join);
         let heads_so_far =
-            WarpScan::inclusive(stage.warp, heads.count_ones(), |left, right| left + right);
+            WarpScan::inclusive(stage.warp, count_ones(heads), |left, right| left + right);
         let started = stage.warp.shuffle(heads_so_far, LANES - 1);
 
         let advance = |left: Progress<F, O>, right: Progress<F, O>| {
