@@ -114,7 +114,7 @@ fn sweep<T: Value, I: Index>(
         Message::Line.send(format!("  threads={threads:<3}{cells}  {format:?}"));
         Ok(format)
     };
-    options.panel_bytes = options.panel_bytes.filter(|_| planned);
+    options.copy_matrix = planned;
     let (shipped, mut has_panels) = (options, false);
     for &threads in bench.options.grid.threads.iter().filter(|&&threads| threads <= 256) {
         options.threads = Some(threads);

@@ -46,6 +46,8 @@ pub(crate) struct Facts {
     /// No line has more entries.
     pub longest: u64,
     pub canonical: bool,
+    /// The share of a sample's entries that were the first in their group of columns, or zero.
+    pub scatter: f32,
 }
 
 /// A matrix's arrays, named in a call.

@@ -132,6 +132,11 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         base: IndexBase,
     ) -> Self {
         let ((lines, width), longest) = (oriented::<A, _>(shape), S::slice(&indices).len() as u64);
-        Self::new(offsets, indices, values, Facts { lines, width, base, longest, canonical: false })
+        Self::new(
+            offsets,
+            indices,
+            values,
+            Facts { lines, width, base, longest, canonical: false, scatter: 0.0 },
+        )
     }
 }

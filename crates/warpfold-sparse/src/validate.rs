@@ -2,7 +2,7 @@
 
 use warpfold::launch::Check;
 use warpfold::{FaultKind, Index, Result, Stream};
-use warpfold_sparse_kernels::{CheckIndices, CheckOffsets, Sparse, Summary};
+use warpfold_sparse_kernels::{CheckIndices, CheckOffsets, SampleColumns, Sparse, Summary};
 
 use crate::launch::{Limit, check_shape, expect_len, thread_grid};
 use crate::{Axis, Compressed, Storage, Value};
@@ -41,6 +41,25 @@ static OUT_OF_RANGE: [[Check; 2]; 2] = [
     ],
 ];
 
+/// Up to 16 windows of entries, evenly spaced, and a bitmap of at most 1 MiB for their columns.
+#[derive(Clone, Copy)]
+struct Sample {
+    samples: u64,
+    stride: u64,
+    words: u64,
+}
+
+impl Sample {
+    fn of(cols: u64, nnz: u64) -> Self {
+        let windows = (nnz / SampleColumns::WINDOW).clamp(1, 16);
+        Self {
+            samples: nnz.min(windows * SampleColumns::WINDOW),
+            stride: nnz / windows,
+            words: cols.div_ceil(64 * SampleColumns::GROUP).next_power_of_two().min(1 << 17),
+        }
+    }
+}
+
 /// What the length of the offsets follows from.
 pub(crate) fn lines_and_one<A: Axis>() -> &'static str {
     if A::IS_ROWS { "the rows plus one" } else { "the columns plus one" }
@@ -57,8 +76,9 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         let (nnz, base) = (nnz as u64, self.facts.base as u64);
         Limit::of::<O>().check("offsets", base + nnz)?;
 
-        let mut summary = stream.scratch::<u64>(Summary::WORDS)?;
-        stream.zero(&mut summary)?;
+        let sample = Sample::of(cols, nnz);
+        let mut scratch = stream.scratch::<u64>(Summary::WORDS + sample.words as usize)?;
+        stream.zero(&mut scratch)?;
         // Two calls, so that a fault in the offsets comes before any in the indices.
         // SAFETY: the lengths are checked, and an offset is followed only once it is in range.
         unsafe {
@@ -69,7 +89,7 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                     base,
                     rows,
                     nnz,
-                    summary: call.write("summary", &mut summary)?,
+                    summary: call.write("summary", &mut scratch)?,
                     wrong_first: call.faults(&WRONG_FIRST),
                     wrong_last: call.faults(&WRONG_LAST),
                     too_large: call.faults(&TOO_LARGE),
@@ -85,15 +105,25 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                         base,
                         cols,
                         nnz,
-                        summary: call.write("summary", &mut summary)?,
+                        summary: call.write("summary", &mut scratch)?,
                         out_of_range: call
                             .faults(&OUT_OF_RANGE[usize::from(A::IS_ROWS)][base as usize]),
                     };
                     call.launch(Sparse, &check, thread_grid(nnz))
                 })?;
             }
+            stream.enqueue(|call| {
+                let indices = call.indices("indices", self.indices())?;
+                let summary = call.write("summary", &mut scratch)?;
+                let (seen, count) =
+                    (summary.skip(Summary::WORDS as u64), summary.skip(Summary::GROUPS as u64));
+                let Sample { samples, stride, words } = sample;
+                let kernel = SampleColumns { indices, samples, stride, seen, words, count };
+                call.launch(Sparse, &kernel, thread_grid(samples))
+            })?;
         }
-        let summary = stream.download(&summary)?;
+        let summary = stream.download(scratch.slice(..Summary::WORDS)?)?;
+        self.facts.scatter = summary[Summary::GROUPS] as f32 / sample.samples.max(1) as f32;
         self.facts.longest = summary[Summary::LONGEST_ROW];
         self.facts.canonical |= summary[Summary::DESCENTS] == summary[Summary::DESCENTS_AT_STARTS];
         Ok(self)

@@ -9,6 +9,7 @@ pub mod dense;
 mod diagonal;
 mod field;
 pub mod plan;
+mod sample;
 pub mod spmv;
 mod structure;
 mod table;
@@ -18,6 +19,7 @@ mod validate;
 
 pub use diagonal::Diagonal;
 pub use field::{Field, Threshold};
+pub use sample::SampleColumns;
 pub use structure::{Matrix, Offsets, Structure};
 pub use table::*;
 pub use validate::{CheckIndices, CheckOffsets, Summary};

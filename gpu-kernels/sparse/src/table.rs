@@ -13,12 +13,13 @@ use crate::dense::{
     Across, Along, CompareCounts, Expand, Fill, LongestRow, Mark, WriteCounts, WriteOffsets,
 };
 use crate::plan::{EncodePages, MarkPanels, MoveToPanels, NarrowColumns, PanelOffsets};
-use crate::spmv::{AddCarries, Cut, Pages, Plain, Spmv};
+use crate::spmv::{AddCarries, Cut, InPanel, Pages, Plain, Spmv};
 use crate::transpose::{CountNear, GatherEntries};
-use crate::{CheckIndices, CheckOffsets, Diagonal, Field, Sparse};
+use crate::{CheckIndices, CheckOffsets, Diagonal, Field, SampleColumns, Sparse};
 
 instantiate!(Sparse, "check_offsets", CheckOffsets);
 instantiate!(Sparse, "check_indices", CheckIndices);
+instantiate!(Sparse, "sample_columns", SampleColumns);
 instantiate!(Sparse, "spmv_cut", Cut);
 instantiate!(Sparse, "plan_encode_pages", EncodePages);
 instantiate!(Sparse, "plan_narrow_columns", NarrowColumns);
@@ -54,6 +55,7 @@ macro_rules! for_each_field {
 for_each_field! {
     "spmv_u32": Spmv<T, Plain<u32>>;
     "spmv_u64": Spmv<T, Plain<u64>>;
+    "spmv_in_panel": Spmv<T, InPanel>;
     "spmv_pages": Spmv<T, Pages>;
     "spmv_add_carries": AddCarries<T>;
     "plan_move_to_panels": MoveToPanels<T>;

@@ -18,8 +18,10 @@ impl Summary {
     pub const DESCENTS: usize = 1;
     /// Those of them that start a row. If all do, each row is sorted and free of duplicates.
     pub const DESCENTS_AT_STARTS: usize = 2;
+    /// What [`SampleColumns`](crate::SampleColumns) counts.
+    pub const GROUPS: usize = 3;
     /// How many words there are.
-    pub const WORDS: usize = 3;
+    pub const WORDS: usize = 4;
 }
 
 /// Checks that the offsets rise from `base` to `base + nnz`. A thread a row.

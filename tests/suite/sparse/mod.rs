@@ -4,6 +4,7 @@ mod dense;
 mod errors;
 mod host;
 mod large;
+mod passes;
 mod plans;
 mod small;
 mod spmv;

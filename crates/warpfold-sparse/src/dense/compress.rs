@@ -192,8 +192,14 @@ impl<T: Value> Survey<'_, T> {
                 self.fill(call, (offsets, indices, call.write("values", &mut values)?), base)
             })?;
         }
-        let facts =
-            Facts { lines: self.rows(), width: self.width(), base, longest, canonical: true };
+        let facts = Facts {
+            lines: self.rows(),
+            width: self.width(),
+            base,
+            longest,
+            canonical: true,
+            scatter: 0.0,
+        };
         Ok(Compressed::new(offsets.into(), indices.into(), Some(values.into()), facts))
     }
 }

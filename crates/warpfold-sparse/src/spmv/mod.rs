@@ -3,6 +3,7 @@
 mod options;
 mod pages;
 mod panels;
+mod passes;
 mod plan;
 mod product;
 mod schedule;
@@ -60,17 +61,22 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
         y: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
         let vectors = Vectors { alpha: alpha.into(), x: x.into(), beta: beta.into(), y: y.into() };
-        let sizes = PlanOptions::default().sizes::<T>(PlanFormat::Original);
+        // The cache of other cards may be far smaller or larger, and passes would then only cost.
+        let passes = match stream.device().info().compute_capability {
+            (9, 0) => passes::count(self.view(), options::PANEL_BYTES),
+            _ => 1,
+        };
+        let sizes = PlanOptions::default().sizes::<T>(PlanFormat::uncopied(passes));
         let schedule = Schedule::new(self.rows(), self.nnz(), self.facts.longest, sizes);
         let mut cuts = schedule.cut_words().map(|words| stream.scratch(words)).transpose()?;
         // SAFETY: the matrix is valid, the schedule is its own, and `bind` checks the vectors.
         unsafe {
             stream.enqueue(|call| {
-                let product = vectors.bind(call, self.shape(), schedule.carries())?;
+                let mut product = vectors.bind(call, self.shape(), schedule.carries())?;
                 let entries = Entries::of(self.bind(call)?);
                 let cuts = cuts.as_mut().map_or(Ok(null()), |cuts| call.write("cuts", cuts))?;
                 schedule.cut(call, entries.offsets, cuts)?;
-                product.launch(call, &schedule, cuts, entries)
+                product.add(call, (&schedule, cuts), entries, passes)
             })
         }
     }

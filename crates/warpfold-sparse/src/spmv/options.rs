@@ -2,6 +2,9 @@
 
 use warpfold::{Error, Result};
 
+/// The bytes of `x` that stay in the L2 cache of an H100.
+pub(super) const PANEL_BYTES: u64 = 22 << 20;
+
 /// The settings of a [`SpmvPlan`](crate::SpmvPlan). The rounding of a product depends on them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -9,8 +12,11 @@ pub struct PlanOptions {
     /// Whether the plan may keep a narrower copy of the columns: 2.25 or 4 bytes an entry.
     pub narrow_columns: bool,
     /// The bytes of `x` that stay in the L2 cache. If `x` is longer and the columns are scattered,
-    /// the plan keeps a copy of the matrix in panels of this width. `None` forbids that.
+    /// the plan multiplies by panels of this width, one after another. `None` forbids that.
     pub panel_bytes: Option<u64>,
+    /// Whether the plan may keep a copy of the matrix in panels. Without one, each panel takes a
+    /// pass over the whole matrix.
+    pub copy_matrix: bool,
     /// The most rows plus entries that a warp is dealt: 1 to 2^20. By default it suits the format.
     pub span: Option<u32>,
     /// Threads in a block: a multiple of 32, up to 256. By default they suit the values' type.
@@ -19,7 +25,13 @@ pub struct PlanOptions {
 
 impl Default for PlanOptions {
     fn default() -> Self {
-        Self { narrow_columns: true, panel_bytes: Some(22 << 20), span: None, threads: None }
+        Self {
+            narrow_columns: true,
+            panel_bytes: Some(PANEL_BYTES),
+            copy_matrix: true,
+            span: None,
+            threads: None,
+        }
     }
 }
 
@@ -33,6 +45,13 @@ pub(super) struct Sizes {
     pub threads: u32,
 }
 
+impl PlanFormat {
+    /// The format of `passes` over the matrix's own arrays.
+    pub(super) fn uncopied(passes: u32) -> Self {
+        if passes > 1 { Self::Passes(passes) } else { Self::Original }
+    }
+}
+
 impl PlanOptions {
     /// The sizes for values of type `T` in `format`. `cargo xtask tune spmv` measures others.
     pub(super) fn sizes<T>(&self, format: PlanFormat) -> Sizes {
@@ -43,8 +62,10 @@ impl PlanOptions {
             (None, PlanFormat::Panels(_)) => (1024, 1),
             (None, _) => (2048, 4),
         };
-        // Larger blocks share more of `x` in the L1 cache, but with wider values fewer warps fit.
-        let threads = self.threads.unwrap_or(if size_of::<T>() == 4 { 256 } else { 128 });
+        // Larger blocks share more of `x` in the L1 cache, but where a thread takes more
+        // registers, fewer warps fit.
+        let shares = size_of::<T>() == 4 && !matches!(format, PlanFormat::Passes(_));
+        let threads = self.threads.unwrap_or(if shares { 256 } else { 128 });
         Sizes { span, even_divisor, threads }
     }
 
@@ -72,4 +93,6 @@ pub enum PlanFormat {
     Columns16,
     /// A copy of the matrix in this many panels of columns.
     Panels(u32),
+    /// Nothing, but the matrix is read this many times: once for each panel of columns.
+    Passes(u32),
 }

@@ -4,12 +4,11 @@ use std::fmt;
 
 use warpfold::launch::Call;
 use warpfold::{Buffer, Error, Index, Operand, Result, Slice, SliceMut, Stream};
-use warpfold_device::grid;
 
 use super::pages::{PagedColumns, narrow_columns};
 use super::panels::Stack;
 use super::product::ColumnArray;
-use super::{Entries, PlanFormat, PlanOptions, Schedule, Vectors};
+use super::{Entries, PlanFormat, PlanOptions, Schedule, Vectors, passes};
 use crate::launch::null;
 use crate::{Compressed, CsrView, Owned, Rows, Storage, Value};
 
@@ -37,18 +36,19 @@ use crate::{Compressed, CsrView, Owned, Rows, Storage, Value};
 pub struct SpmvPlan<S: Storage, T: Value, O: Index = u64, I: Index = u32> {
     matrix: Compressed<Rows, S, T, O, I>,
     copy: Copied<T>,
-    /// One for each panel, or else one.
-    passes: Vec<Pass>,
+    /// One for each panel of a copy, or else one.
+    parts: Vec<Part>,
 }
 
 enum Copied<T> {
-    Nothing,
+    /// With the number of passes over the matrix.
+    Nothing(u32),
     Columns32(Buffer<u32>),
     Columns16(PagedColumns),
     Panels(Stack<T>),
 }
 
-struct Pass {
+struct Part {
     schedule: Schedule,
     cuts: Option<Buffer<u64>>,
 }
@@ -61,14 +61,14 @@ impl<T: Value> Copied<T> {
         options: &PlanOptions,
     ) -> Result<Self> {
         if matrix.nnz() == 0 || u32::try_from(matrix.cols()).is_err() {
-            return Ok(Self::Nothing);
+            return Ok(Self::Nothing(1));
         }
         if options.narrow_columns
             && let Some(columns) = if_room(PagedColumns::encode(stream, matrix))?
         {
             return Ok(Self::Columns16(columns));
         }
-        if let Some(bytes) = options.panel_bytes
+        if let Some(bytes) = options.panel_bytes.filter(|_| options.copy_matrix)
             && let Some(stack) = if_room(Stack::new(stream, matrix, bytes))?
         {
             return Ok(Self::Panels(stack));
@@ -79,7 +79,7 @@ impl<T: Value> Copied<T> {
         {
             return Ok(Self::Columns32(columns));
         }
-        Ok(Self::Nothing)
+        Ok(Self::Nothing(options.panel_bytes.map_or(1, |bytes| passes::count(matrix, bytes))))
     }
 }
 
@@ -105,7 +105,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
             Copied::Panels(stack) => stack.sizes(stream)?,
             _ => vec![matrix.nnz()],
         };
-        let mut plan = Self { matrix, copy, passes: Vec::new() };
+        let mut plan = Self { matrix, copy, parts: Vec::new() };
         for (panel, nnz) in counts.into_iter().enumerate() {
             let longest = plan.matrix.facts.longest.min(nnz as u64);
             let sizes = options.sizes::<T>(plan.format());
@@ -118,7 +118,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
                     schedule.cut(call, plan.panel(plan.bind(call)?, panel).offsets, cuts)
                 })?;
             }
-            plan.passes.push(Pass { schedule, cuts });
+            plan.parts.push(Part { schedule, cuts });
         }
         Ok(plan)
     }
@@ -143,16 +143,16 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
         y: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
         let vectors = Vectors { alpha: alpha.into(), x: x.into(), beta: beta.into(), y: y.into() };
-        let carries = self.passes.iter().filter_map(|pass| pass.schedule.carries()).max();
-        // SAFETY: the matrix is valid, the passes are its own, and `bind` checks the vectors.
+        let carries = self.parts.iter().filter_map(|part| part.schedule.carries()).max();
+        let passes = if let Copied::Nothing(passes) = self.copy { passes } else { 1 };
+        // SAFETY: the matrix is valid, the parts are its own, and `bind` checks the vectors.
         unsafe {
             stream.enqueue(|call| {
                 let mut product = vectors.bind(call, self.matrix.shape(), carries)?;
                 let entries = self.bind(call)?;
-                for (panel, Pass { schedule, cuts }) in self.passes.iter().enumerate() {
+                for (panel, Part { schedule, cuts }) in self.parts.iter().enumerate() {
                     let cuts = cuts.as_ref().map_or(Ok(null()), |cuts| call.read("plan", cuts))?;
-                    product.launch(call, schedule, cuts, self.panel(entries, panel))?;
-                    product.beta = grid::Operand::value(T::ONE);
+                    product.add(call, (schedule, cuts), self.panel(entries, panel), passes)?;
                 }
                 Ok(())
             })
@@ -170,7 +170,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
     /// What the products read.
     pub fn format(&self) -> PlanFormat {
         match &self.copy {
-            Copied::Nothing => PlanFormat::Original,
+            Copied::Nothing(passes) => PlanFormat::uncopied(*passes),
             Copied::Columns32(_) => PlanFormat::Columns32,
             Copied::Columns16(_) => PlanFormat::Columns16,
             Copied::Panels(stack) => PlanFormat::Panels(stack.count()),
@@ -179,9 +179,9 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
 
     /// The device memory that the plan takes beyond the matrix.
     pub fn bytes(&self) -> u64 {
-        let cuts: usize = self.passes.iter().filter_map(|pass| pass.schedule.cut_words()).sum();
+        let cuts: usize = self.parts.iter().filter_map(|part| part.schedule.cut_words()).sum();
         let copy = match &self.copy {
-            Copied::Nothing => 0,
+            Copied::Nothing(_) => 0,
             Copied::Columns32(columns) => 4 * columns.len(),
             Copied::Columns16(columns) => columns.bytes(),
             Copied::Panels(stack) => stack.bytes(),
@@ -202,7 +202,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
     fn bind(&self, call: &Call) -> Result<Entries<T>> {
         let columns = match &self.copy {
             Copied::Panels(stack) => return stack.bind(call),
-            Copied::Nothing => None,
+            Copied::Nothing(_) => None,
             Copied::Columns32(columns) => Some(ColumnArray::Narrow(call.read("plan", columns)?)),
             Copied::Columns16(columns) => Some(ColumnArray::Pages(columns.bind(call)?)),
         };

@@ -4,7 +4,7 @@ use warpfold::launch::Call;
 use warpfold::{Buffer, Index, Operand, Result, Slice, SliceMut};
 use warpfold_device::{Compiled, Global, grid};
 use warpfold_sparse_kernels::Offsets;
-use warpfold_sparse_kernels::spmv::{AddCarries, Columns, Pages, Plain, Spmv};
+use warpfold_sparse_kernels::spmv::{AddCarries, Columns, InPanel, Pages, Plain, Spmv};
 
 use super::Schedule;
 use crate::Value;
@@ -23,7 +23,8 @@ pub(super) struct Vectors<'a, T> {
 pub(super) struct Product<T: Copy> {
     alpha: grid::Operand<T>,
     x: Global<T>,
-    pub beta: grid::Operand<T>,
+    cols: usize,
+    beta: grid::Operand<T>,
     y: Global<T>,
     carries: Global<T>,
     /// Keeps the carries from returning to the stream's pool.
@@ -35,6 +36,7 @@ pub(super) enum ColumnArray {
     Narrow(Global<u32>),
     Wide(Global<u64>),
     Pages(Pages),
+    InPanel(InPanel),
 }
 
 /// The arrays that a product streams.
@@ -72,6 +74,7 @@ impl<T: Value> Vectors<'_, T> {
         Ok(Product {
             alpha: call.operand("alpha", Some(self.alpha))?,
             x: call.read("x", self.x)?,
+            cols,
             beta: call.operand("beta", Some(self.beta))?,
             y: call.write("y", self.y)?,
             carries: scratch.as_mut().map_or(Ok(null()), |room| call.write("carries", room))?,
@@ -81,9 +84,28 @@ impl<T: Value> Vectors<'_, T> {
 }
 
 impl<T: Value> Product<T> {
-    /// Multiplies by `entries`, whose `cuts` have been written by `schedule`.
-    pub fn launch(
-        &self,
+    /// Multiplies by `entries`, whose `cuts` have been written by `schedule`, in `passes` over them.
+    /// A later call adds to the result.
+    pub fn add(
+        &mut self,
+        call: &Call,
+        (schedule, cuts): (&Schedule, Global<u64>),
+        entries: Entries<T>,
+        passes: u32,
+    ) -> Result<()> {
+        let (ColumnArray::Narrow(columns), 2..) = (entries.columns, passes) else {
+            return self.launch(call, schedule, cuts, entries);
+        };
+        let width = (self.cols as u32).div_ceil(passes);
+        (0..passes).try_for_each(|pass| {
+            let first = entries.base as u32 + pass * width;
+            let columns = ColumnArray::InPanel(InPanel { columns: Plain(columns), first, width });
+            self.launch(call, schedule, cuts, Entries { columns, ..entries })
+        })
+    }
+
+    fn launch(
+        &mut self,
         call: &Call,
         schedule: &Schedule,
         cuts: Global<u64>,
@@ -95,7 +117,9 @@ impl<T: Value> Product<T> {
             ColumnArray::Narrow(columns) => part.multiply(Plain(columns)),
             ColumnArray::Wide(columns) => part.multiply(Plain(columns)),
             ColumnArray::Pages(pages) => part.multiply(pages),
+            ColumnArray::InPanel(columns) => part.multiply(columns),
         }?;
+        self.beta = grid::Operand::value(T::ONE);
         if schedule.carries().is_none() {
             return Ok(());
         }

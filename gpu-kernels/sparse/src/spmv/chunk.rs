@@ -55,6 +55,13 @@ pub trait Columns: Copy + 'static {
 
     /// This lane's columns, with the index base still in them. All lanes call this.
     fn decode(warp: Warp, loaded: Self::Loaded) -> [u64; STEPS];
+
+    /// Whether the entries in a decoded `column` count in this launch.
+    #[inline(always)]
+    fn counts(&self, column: u64) -> bool {
+        let _ = column;
+        true
+    }
 }
 
 /// An array of columns.
@@ -79,6 +86,43 @@ impl<I: Copy + Into<u64> + 'static> Columns for Plain<I> {
     #[inline(always)]
     fn decode(_: Warp, loaded: Self::Loaded) -> [u64; STEPS] {
         unrolled(|step| loaded[step as usize].into())
+    }
+}
+
+/// An array of columns, of which only those in one panel count.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct InPanel {
+    /// Each entry's column.
+    pub columns: Plain<u32>,
+    /// The panel's first column, with the index base in it.
+    pub first: u32,
+    /// The columns in the panel.
+    pub width: u32,
+}
+
+impl Columns for InPanel {
+    const ALIGNMENT: u64 = Plain::<u32>::ALIGNMENT;
+    type Loaded = [u32; STEPS];
+
+    #[inline(always)]
+    fn skip(&self, entry: u64) -> Self {
+        Self { columns: self.columns.skip(entry), ..*self }
+    }
+
+    #[inline(always)]
+    fn load(&self, chunk: &Chunk) -> Self::Loaded {
+        self.columns.load(chunk)
+    }
+
+    #[inline(always)]
+    fn decode(warp: Warp, loaded: Self::Loaded) -> [u64; STEPS] {
+        Plain::<u32>::decode(warp, loaded)
+    }
+
+    #[inline(always)]
+    fn counts(&self, column: u64) -> bool {
+        (column as u32).wrapping_sub(self.first) < self.width
     }
 }
 

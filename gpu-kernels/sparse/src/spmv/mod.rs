@@ -14,7 +14,7 @@ mod product;
 mod spans;
 mod sums;
 
-pub use chunk::{CHUNK, Columns, PAGES, Pages, Plain};
+pub use chunk::{CHUNK, Columns, InPanel, PAGES, Pages, Plain};
 pub(crate) use chunk::{Chunk, Codes, PAGE_BITS, STEPS};
 pub use product::Spmv;
 pub use spans::{AddCarries, Cut, Spans};

@@ -57,8 +57,16 @@ impl<T: Field, C: Columns> Kernel for Spmv<T, C> {
             let chunk_end = chunk + CHUNK;
             if let Some((columns, values)) = &mut loaded {
                 let places = C::decode(warp, *columns);
-                let x: [T; STEPS] = unrolled(|step| self.x.load(places[step as usize]));
-                products.store(values, &x);
+                let x: [T; STEPS] = unrolled(|step| {
+                    let place = places[step as usize];
+                    if self.columns.counts(place) { self.x.load(place) } else { T::ZERO }
+                });
+                // Both factors are cleared, since an infinity times zero is not zero.
+                let kept = unrolled(|step| {
+                    let counts = self.columns.counts(places[step as usize]);
+                    if counts { values[step as usize] } else { T::ZERO }
+                });
+                products.store(&kept, &x);
                 if chunk_end < entries.end {
                     entries.load(chunk_end, columns, values);
                 }
