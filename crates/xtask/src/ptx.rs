@@ -20,8 +20,6 @@ const KERNEL_CRATES: &[(&str, &str)] = &[
 
 /// The stack frames that are known, by the start of the kernels' names. Spills are never allowed.
 const KNOWN_FRAMES: &[(&str, u32)] = &[
-    // Its parameters, copied once a thread because a report picks one of three handles by address.
-    ("pack_ranges", 304),
     // With a 4-byte accumulator, the carry passes through the stack once a block, after the loop.
     ("segmented_reduce_", 16),
     ("assembly_add_duplicates_f32", 16),

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::{Faults, Indices, Length};
 use crate::Source;
-use crate::simt::Global;
+use crate::simt::{Global, keep_rolled, opaque};
 
 /// Segments that lie end to end: segment `k` is `offset(k)..offset(k + 1)`.
 ///
@@ -73,6 +73,26 @@ impl Offsets<'_> {
         self.get(0).min(end)..end
     }
 
+    /// Calls `visit` with each of the four [segments](Self::segment) from `k` on. Those past the
+    /// last are empty, or left out.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub fn visit_four(&self, k: u64, mut visit: impl FnMut(Range<u64>)) {
+        let after = |step: u64| self.count.min(k + step);
+        let (a, [b, c, d, e]) = (self.get(k), self.get_four([k + 1, after(2), after(3), after(4)]));
+        if a <= b && b <= c && c <= d && d <= e && e <= self.limit {
+            visit(a..b);
+            visit(b..c);
+            visit(c..d);
+            return visit(d..e);
+        }
+        let mut next = k;
+        while next < after(4) {
+            keep_rolled();
+            visit(self.segment(next));
+            next += 1;
+        }
+    }
+
     /// Segment `k`. If its offsets are wrong, that is reported and it counts as empty.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn segment(&self, k: u64) -> Range<u64> {
@@ -117,10 +137,11 @@ unsafe impl Source for RangeLengths {
         let (begin, end, len) = (self.begins.load(k), self.ends.load(k), self.items.get());
         let ascending = !self.any_wrong.is_null();
         let earliest = if ascending && k > 0 { self.ends.load(k - 1) } else { 0 };
+        // Hidden, or the handle would be picked by its address, and all parameters put on the stack.
         let (faults, found, expected) = if end > len {
-            (self.past_the_end, end, len)
+            (opaque(self.past_the_end), end, len)
         } else if begin > end {
-            (self.reversed, begin, end)
+            (opaque(self.reversed), begin, end)
         } else if begin < earliest {
             (self.overlapping, begin, earliest)
         } else {

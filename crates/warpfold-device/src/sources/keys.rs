@@ -178,7 +178,7 @@ unsafe impl Source for Heads {
 
     #[inline(always)]
     fn staged_bytes(&self, capacity: u32) -> u32 {
-        self.data_bytes(capacity) + capacity / 4 + KEY_BEFORE_BYTES
+        ((self.data_bytes(capacity) + capacity / 4 + 31) & !31) + KEY_BEFORE_BYTES
     }
 
     // Marks are staged only by scans, whose stages start at multiples of 128 items.

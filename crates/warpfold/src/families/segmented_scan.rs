@@ -106,7 +106,7 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<SegmentedScanO
             stream.zero(&mut marks)?;
             let (marks, len) =
                 (call.write("scratch", &mut marks)?, call.write("scratch", &mut len)?);
-            let blocks = segments.entries.capacity().div_ceil(256).clamp(1, 1 << 14) as u32;
+            let blocks = segments.entries.capacity().div_ceil(4 * 256).clamp(1, 1 << 14) as u32;
             call.launch(
                 Primitives,
                 &MarkHeads { segments, marks, len, any_wrong },
