@@ -36,7 +36,7 @@ pub struct Reduce<S, F: Fold, O = u64> {
 impl<S: Source, F: Fold<Input = S::Item>, O: Offset> Kernel for Reduce<S, F, O> {
     fn shared_bytes(&self, threads: u32) -> u32 {
         self.tiles.shared_bytes(threads, self.source.staged_bytes(self.tiles.warp_items()))
-            + BlockReduce::<F::Accumulator>::shared_bytes(threads)
+            + 2 * BlockReduce::<F::Accumulator>::shared_bytes(threads)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
@@ -52,17 +52,15 @@ impl<S: Source, F: Fold<Input = S::Item>, O: Offset> Kernel for Reduce<S, F, O> 
 
         let items = Lifted { stage: &stage, source: &self.source, fold: &fold };
         let total = BlockReduce::new(block).reduce(block, items.total(), op);
-        if stage.warp.index() == 0 {
-            let before = total.and_then(|total| chain.link(total, None, tile.is_last, op));
-            if tile.is_last && stage.warp.lane() == 0 {
-                let initial = self.initial.get().and_then(|initial| fold.resume(initial));
-                write_total(
-                    self.total,
-                    &fold,
-                    merge(initial, merge(before, total, op), op),
-                    &self.empty,
-                );
-            }
+        let before = if self.tiles.are_few(block) {
+            chain.gather(block, BlockReduce::new(block), total, op)
+        } else {
+            total.and_then(|total| chain.link(total, None, tile.is_last, op))
+        };
+        if tile.is_last && block.thread() == 0 {
+            let initial = self.initial.get().and_then(|initial| fold.resume(initial));
+            let total = merge(initial, merge(before, total, op), op);
+            write_total(self.total, &fold, total, &self.empty);
         }
     }
 }

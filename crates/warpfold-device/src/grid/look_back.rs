@@ -10,6 +10,7 @@ use core::mem::MaybeUninit;
 
 use super::Tile;
 use super::states::{INTERLEAVED, State, Status};
+use crate::block::BlockReduce;
 use crate::simt::{Block, Global, Warp, opaque, pause, probe, word_count};
 use crate::warp::{WarpReduce, merge};
 
@@ -143,6 +144,42 @@ impl<T: Copy> Chain<T> {
             }
         }
         merge(before, within, &op)
+    }
+
+    /// For a launch that has all tiles, at most one for each thread, and in which only the last
+    /// wants its prefix. It gets that in warp 0 after one trip through memory, where
+    /// [`link`](Self::link) takes two. Every thread calls this, and warp 0 gives the `total`.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn gather(
+        self,
+        block: &Block,
+        scratch: BlockReduce<T>,
+        total: Option<T>,
+        op: impl Fn(T, T) -> T,
+    ) -> Option<T> {
+        if self.alone {
+            return None;
+        }
+        let thread = block.thread();
+        if !self.ends_launch {
+            if let Some(total) = total.filter(|_| thread == 0) {
+                self.tile_state(self.tile).publish(Status::Aggregate, total);
+            }
+            return None;
+        }
+        let aggregate = loop {
+            let state = self.tile_state(thread.min(self.tile)).read();
+            if self.warp.ballot(opaque(thread) < self.tile && state.is_none()) == 0 {
+                break state.filter(|_| opaque(thread) < self.tile).map(|(_, total)| total);
+            }
+            pause();
+        };
+        let before = scratch.reduce(block, opaque(aggregate), op);
+        if opaque(thread) == 0 {
+            // Every state has been read, so any may be cleared.
+            self.start_next_epoch(|_| false);
+        }
+        before
     }
 
     /// Waits for the earlier tiles of the group, and meanwhile watches the groups before it.

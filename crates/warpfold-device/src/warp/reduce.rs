@@ -1,7 +1,8 @@
 //! Reductions across the lanes of a warp.
 
-use super::scan::inclusive_of_present;
-use crate::simt::Warp;
+use core::mem::MaybeUninit;
+
+use crate::simt::{Warp, opaque};
 
 /// Reductions of one value a lane. Every lane gets the result.
 #[derive(Debug)]
@@ -20,13 +21,29 @@ impl WarpReduce {
         warp.shuffle(value, 0)
     }
 
-    /// The fold of the values that are present.
-    #[inline(always)]
+    /// The fold of the values that are present, in the tree of [`reduce`](Self::reduce).
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn reduce_some<T: Copy>(warp: Warp, value: Option<T>, op: impl Fn(T, T) -> T) -> Option<T> {
+        // Which partial folds exist follows from the vote, so the shuffles move bare values. This
+        // lies on the critical path of every look-back.
         let present = warp.ballot(value.is_some());
-        let total =
-            warp.shuffle(inclusive_of_present(warp, value, present, op), (present | 1).ilog2());
-        // SAFETY: the last lane that was given a value has the fold of all.
+        let ahead = present >> warp.lane();
+        let mut fold = value.map_or(MaybeUninit::uninit(), MaybeUninit::new);
+        for step in 0..5 {
+            let (distance, lanes) = (1 << step, (1 << (1 << step)) - 1);
+            let right = warp.shuffle_down(fold, distance);
+            if opaque(ahead >> distance & lanes) != 0 {
+                // SAFETY: each is the fold of `distance` lanes, of which one was just found present.
+                fold = unsafe {
+                    match ahead & lanes {
+                        0 => right,
+                        _ => MaybeUninit::new(op(fold.assume_init(), right.assume_init())),
+                    }
+                };
+            }
+        }
+        let total = warp.shuffle(fold, 0);
+        // SAFETY: lane 0 has the fold of all lanes.
         (present != 0).then(|| unsafe { total.assume_init() })
     }
 }

@@ -289,5 +289,7 @@ fn launch<S: Source, F: Fold<Input = S::Item>, O: Offset>(
 ) -> Result<()> {
     let kernel =
         |tiles, look_back| Reduce { tiles, look_back, source, fold, initial, total, empty };
-    call.launch_tiles(table, length, call.tuning(&tunings::REDUCE), kernel)
+    let short = length.capacity() <= tunings::SHORT;
+    let tuning = call.tuning(if short { &tunings::SHORT_REDUCE } else { &tunings::REDUCE });
+    call.launch_tiles(table, length, tuning, kernel)
 }

@@ -236,7 +236,7 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<ScanOf<P::Fold
                 (source, sink),
                 operator.fold(),
                 options,
-                &tunings::SCAN,
+                if size_of::<O>() == 1 { &tunings::BYTE_SCAN } else { &tunings::SCAN },
             )
         })
     }

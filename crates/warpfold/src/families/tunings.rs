@@ -11,13 +11,19 @@ const fn blocks(threads: u32, kib: u32) -> Tuning {
 const AHEAD: u32 = 6_000_000;
 
 pub const SCAN: Tunings = Tunings::new(blocks(128, 31), blocks(128, 56).prefetching(AHEAD));
+/// Bytes take four times the work, so more threads share a tile.
+pub const BYTE_SCAN: Tunings = Tunings::new(SCAN.portable, blocks(256, 56).prefetching(AHEAD));
 pub const SEGMENTED_SCAN: Tunings =
     Tunings::new(blocks(256, 44), blocks(256, 74).prefetching(AHEAD));
-pub const SCAN_BY_KEY: Tunings = Tunings::new(blocks(128, 31), blocks(192, 56).prefetching(AHEAD));
+pub const SCAN_BY_KEY: Tunings = Tunings::new(blocks(128, 31), blocks(320, 74).prefetching(AHEAD));
 pub const REDUCE: Tunings =
     Tunings::new(blocks(256, 31), Tuning { min_tiles: 128, ..blocks(512, 74) });
+/// Up to this many items, a reduction waits for its launch more than for memory.
+pub const SHORT: u64 = 1 << 22;
+pub const SHORT_REDUCE: Tunings =
+    Tunings::new(REDUCE.portable, Tuning { min_tiles: 128, ..blocks(256, 74) });
 pub const SEGMENTED_REDUCE: Tunings =
     Tunings::new(blocks(128, 16), Tuning { min_tiles: 128, ..blocks(128, 24) });
 pub const REDUCE_BY_KEY: Tunings =
-    Tunings::new(blocks(128, 31), blocks(384, 112).prefetching(AHEAD));
+    Tunings::new(blocks(128, 31), blocks(448, 112).prefetching(AHEAD));
 pub const SELECT: Tunings = Tunings::new(blocks(256, 44), blocks(256, 56).prefetching(AHEAD));
