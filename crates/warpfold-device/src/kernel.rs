@@ -31,6 +31,7 @@ pub trait Kernel: Copy + 'static {
 pub unsafe trait Compiled<K> {
     /// The handle that the host launches.
     #[cfg(not(target_arch = "nvptx64"))]
+    #[doc(hidden)]
     fn entry() -> Entry<K>;
 }
 
@@ -49,6 +50,7 @@ pub struct Ptx {
 }
 
 /// The host's typed handle on one compiled kernel.
+#[doc(hidden)]
 pub struct Entry<K> {
     #[doc(hidden)]
     pub name: &'static str,

@@ -33,3 +33,27 @@ pub use folds::{Fold, Operator};
 pub use kernel::{Compiled, Entry, Kernel, Ptx, emulate, is_wanted};
 pub use simt::{Block, Global, Shared, Warp};
 pub use sources::{Sink, Source};
+
+mod sealed {
+    /// Keeps a trait to the number types of this crate, so that it can grow.
+    pub trait Sealed {}
+
+    macro_rules! sealed {
+        ($($type:ty),*) => {$(impl Sealed for $type {})*};
+    }
+
+    sealed!(
+        u8,
+        u16,
+        u32,
+        u64,
+        i8,
+        i16,
+        i32,
+        i64,
+        f32,
+        f64,
+        crate::number::F16,
+        crate::number::Bf16
+    );
+}

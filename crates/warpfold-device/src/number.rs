@@ -1,5 +1,6 @@
 //! The arithmetic of the shipped item types.
 
+use crate::sealed::Sealed;
 use crate::simt::{f16_to_f32, f32_to_f16};
 
 /// An IEEE 754 half-precision float, with the layout of `half::f16`.
@@ -13,7 +14,9 @@ pub struct F16(pub u16);
 pub struct Bf16(pub u16);
 
 /// A type that arithmetic is done in. Integers wrap, and no float operation is fused.
-pub trait Arithmetic: Copy + PartialOrd + 'static {
+///
+/// This trait is sealed.
+pub trait Arithmetic: Copy + PartialOrd + Sealed + 'static {
     /// Zero.
     const ZERO: Self;
     /// The sum.
@@ -26,12 +29,13 @@ pub trait Arithmetic: Copy + PartialOrd + 'static {
     #[must_use]
     fn over(self, other: Self) -> Self;
     /// The exclusive or of the two bit patterns.
+    #[doc(hidden)]
     #[must_use]
     fn flip(self, bits: Self) -> Self;
 }
 
-/// A shipped item type.
-pub trait Number: Copy + 'static {
+/// A shipped item type. This trait is sealed.
+pub trait Number: Copy + Sealed + 'static {
     /// The type it is computed in: `f32` for the 16-bit floats, else itself.
     type Wide: Arithmetic + Number<Wide = Self::Wide>;
     /// Converts exactly.

@@ -11,6 +11,7 @@ use crate::{Fold, Kernel, Sink, Source};
 /// Whether an output includes its own item.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum ScanKind {
     /// Output `i` is the fold of items `0..=i`.
     Inclusive,

@@ -5,6 +5,7 @@ mod segmented;
 mod sum;
 
 pub use extreme::{ArgExtreme, Extreme, MinMax};
+#[doc(hidden)]
 pub use segmented::{Run, Segmented};
 pub use sum::{CountNonZero, Dot, Sum};
 

@@ -3,11 +3,12 @@
 use core::marker::PhantomData;
 
 use super::Length;
+use crate::sealed::Sealed;
 use crate::simt::{Block, LANES};
 use crate::warp::Stage;
 
-/// The unsigned type in which a kernel counts items.
-pub trait Offset: Copy + Ord + 'static {
+/// The unsigned type in which a kernel counts items. This trait is sealed.
+pub trait Offset: Copy + Ord + Sealed + 'static {
     /// The greatest value. A length plus one tile must not pass it.
     const MAX: u64;
     /// Cuts `value` to this type.
@@ -83,6 +84,13 @@ impl<O: Offset> Tiles<O> {
     pub(crate) fn count(&self, block: &Block) -> u64 {
         let items = u64::from(self.warp_items() * block.warps());
         self.length.capacity().div_ceil(items.max(1)).max(1)
+    }
+
+    /// Whether this launch has every tile, and no more of them than a block has threads.
+    #[inline(always)]
+    pub(crate) fn are_few(&self, block: &Block) -> bool {
+        let reach = u64::from(block.count()) * u64::from(self.warp_items() * block.warps());
+        block.count() <= block.threads() && reach >= self.length.capacity() && self.wave == 0
     }
 
     /// This block's tile, unless the sequence ends before it. An empty sequence has one tile.

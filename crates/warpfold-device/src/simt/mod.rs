@@ -45,6 +45,7 @@ pub fn opaque<T: Copy>(value: T) -> T {
 }
 
 /// Notes `value` under `name` for the emulator, which reports the greatest seen. Free on a GPU.
+#[doc(hidden)]
 #[inline(always)]
 pub fn probe(name: &'static str, value: u64) {
     backend::probe(name, value);

@@ -6,6 +6,7 @@ use crate::simt::{LANES, Warp, opaque};
 
 /// One thread's view of an exclusive scan.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Prefix<T> {
     /// The fold of the values before this thread's, if there are any.
     pub before: Option<T>,
@@ -54,7 +55,7 @@ impl WarpScan {
 /// Which partial folds exist follows from `present`, so the shuffles move bare values, and they
 /// stop at the last value. This lies on the critical path of every look-back.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
-pub(super) fn inclusive_of_present<T: Copy>(
+fn inclusive_of_present<T: Copy>(
     warp: Warp,
     value: Option<T>,
     present: u32,

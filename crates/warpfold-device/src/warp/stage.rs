@@ -10,6 +10,7 @@ use crate::simt::{LANES, Shared, Warp};
 /// run of `4 * quads` of them, which it reads a quad (four items) at a time. With an odd number of
 /// quads, the lanes' reads fall in different banks.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Stage {
     /// The warp that holds the items.
     pub warp: Warp,
