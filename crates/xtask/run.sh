@@ -7,6 +7,8 @@ usage() {
 usage: run.sh COMMAND [ARGUMENT]...
   tests [FILTER]...      the tests, in each runtime and tier
   large [FILTER]...      the full-size tests (default filter: large), in each runtime
+  stress [FILTER]...     10^5 calls beside a hog, and for leaks (default filter: stress), in each
+                         runtime and tier
   sanitize [FILTER]...   compute-sanitizer on the tests (default filter: small), in each tier
   mpi [FILTER]...        the tests under mpirun, full-size ones too, with the ranks on one GPU
   bench [ROW]...         the table of speeds
@@ -14,7 +16,7 @@ usage: run.sh COMMAND [ARGUMENT]...
   once ROW...            two calls of each row and no peer, to run under a profiler
   list                   the names of the rows
   cli ARGUMENT...        the warpfold command
-  all                    tests, large, sanitize, mpi, bench, and the command's doctor and demo
+  all                    tests, large, stress, sanitize, mpi, bench, and the command's doctor and demo
 These variables narrow or change a run:
   RUNTIMES="cudarc cust"  TIERS="tuned portable"  TOOLS="memcheck racecheck initcheck synccheck"
   LIMIT=120 (seconds for each program)  OUT=results (the folder for logs and tables)
@@ -56,6 +58,7 @@ check() {
         echo "skipped $label: no test matches"
     else
         echo "ok      $label: $(grep -Eo '[0-9]+ passed.* ignored' "$log" | tail -n 1), $((SECONDS - start)) s"
+        sed -n 's/.*COUNTED /        /p' "$log"
         matched=1
     fi
     rm -f "$log"
@@ -75,7 +78,7 @@ each_program() {
     done
 }
 
-# Runs one of the three functions below, and fails if that passed no test at all.
+# Runs one of the four functions below, and fails if that passed no test at all.
 some_tests() {
     matched=0
     "$@"
@@ -95,6 +98,17 @@ large() {
     local runtime
     for runtime in "${runtimes[@]}"; do
         each_program large "$runtime" "${tiers[0]}" {} --ignored --test-threads 1 --nocapture "${@:-large}"
+    done
+}
+
+# By default the driver has eight queues, and further streams wait behind others.
+stress() {
+    local runtime tier
+    for runtime in "${runtimes[@]}"; do
+        for tier in "${tiers[@]}"; do
+            each_program stress "$runtime" "$tier" CUDA_DEVICE_MAX_CONNECTIONS=16 \
+                {} --ignored --test-threads 1 --nocapture "${@:-stress}"
+        done
     done
 }
 
@@ -138,7 +152,7 @@ command=$1
 shift
 mkdir -p "$OUT" || exit
 case $command in
-tests | large | sanitize) some_tests "$command" "$@" ;;
+tests | large | stress | sanitize) some_tests "$command" "$@" ;;
 bench) benches table "$@" ;;
 tune | once | list) benches "$command" "$@" ;;
 cli) cli "$@" ;;
@@ -148,6 +162,7 @@ all)
     cli demo
     some_tests tests
     some_tests large
+    some_tests stress
     some_tests sanitize
     mpi
     benches table

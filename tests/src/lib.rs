@@ -1,16 +1,18 @@
 //! What the suite's tests share.
 //!
 //! The suite runs on the device that `WARPFOLD_DEVICE` and `WARPFOLD_TIER` name. Tests with `small`
-//! in their path also run under `compute-sanitizer`. Those with `large` need a GPU, and are ignored
-//! unless asked for.
+//! in their path also run under `compute-sanitizer`. Those with `large` or `stress` need a GPU, and
+//! are ignored unless asked for.
 
 mod data;
 mod guarded;
+mod heap;
 mod large;
 mod setup;
 
 pub use data::{Sample, assert_same, random, random_affine_maps};
 pub use guarded::Guarded;
+pub use heap::{heap_bytes, resident_bytes};
 pub use large::{expect_every_item, large_stream};
 pub use setup::{Setup, check, device, emulator, lengths, skip, stream, tiny_tuning};
 

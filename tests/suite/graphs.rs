@@ -4,6 +4,29 @@ use warpfold::*;
 use warpfold_tests::*;
 
 use crate::scan::plain_scan;
+use crate::workload::{self, Case, Checker};
+
+#[test]
+fn every_family_replays_on_new_inputs() -> Result<()> {
+    let stream = stream();
+    let len = if device().info().runtime == Runtime::Emulator { 900 } else { 300_001 };
+    let mut in_waves = tiny_tuning(2);
+    in_waves.wave_tiles = 4 * (len as u32).div_ceil(1000);
+    for (family, tuning) in workload::all().flat_map(|one| [(one, None), (one, Some(in_waves))]) {
+        let (mut case, mut checker) =
+            (Case::new(&stream, family, 0, len)?, Checker::new(&stream, len)?);
+        stream.set_tuning(tuning);
+        // SAFETY: only this thread uses the buffers.
+        let graph = unsafe { stream.capture(|stream| checker.call(stream, &case)) }?;
+        for seed in 1..4 {
+            case.refill(&stream, seed)?;
+            stream.replay(&graph)?;
+            checker.verify(&stream, &case, 0)?;
+            checker.expect_all_right(&stream, |_| format!("replay {seed} of {case}, {tuning:?}"));
+        }
+    }
+    Ok(())
+}
 
 #[test]
 fn small_select_scan_and_reduce_follow_a_count_on_the_device() -> Result<()> {

@@ -3,11 +3,13 @@
 mod assembly;
 mod blocks;
 mod by_key;
+mod contention;
 mod errors;
 mod floats;
 mod graphs;
 mod interop;
 mod large;
+mod leaks;
 mod look_back;
 mod matrix_files;
 mod offsets;
@@ -22,3 +24,4 @@ mod sparse;
 mod streaming;
 mod streams;
 mod transform;
+mod workload;

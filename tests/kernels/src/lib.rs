@@ -3,6 +3,7 @@
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
 
 pub mod blocks;
+pub mod stress;
 
 use warpfold_device::Operator;
 use warpfold_device::algorithms::{

@@ -2,6 +2,7 @@
 
 mod dense;
 mod errors;
+mod graphs;
 mod host;
 mod large;
 mod plans;
