@@ -20,6 +20,25 @@ fn cudarc_memory_is_scanned_where_it_lies() {
     }
 }
 
+#[test]
+fn the_halves_of_a_cudarc_slice_are_the_input_and_output_of_one_call() -> Result<()> {
+    if device().info().runtime == Runtime::Emulator {
+        skip("needs a GPU");
+        return Ok(());
+    }
+    let (theirs, half) = (cudarc::driver::CudaContext::new(0).unwrap().default_stream(), 1 << 22);
+    for ours in [Stream::from_cudarc(&theirs)?, stream()] {
+        let mut items = theirs.clone_htod(&vec![1_u32; 2 * half]).unwrap();
+        let (mut front, mut back) = SliceMut::from(&mut items).split_at(half)?;
+        DeviceScan::inclusive_sum(&ours, &front, &mut back)?;
+        DeviceTransform::axpby(&ours, 2, &back, 1, &mut front)?;
+        let counts = || 1..=half as u32;
+        let expected = Vec::from_iter(counts().map(|count| 2 * count + 1).chain(counts()));
+        assert_same(&theirs.clone_dtoh(&items).unwrap(), &expected);
+    }
+    Ok(())
+}
+
 #[cfg(feature = "cust")]
 #[test]
 fn cust_memory_is_scanned_where_it_lies() {

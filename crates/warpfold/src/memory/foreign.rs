@@ -1,90 +1,57 @@
 //! The memory of `cudarc` and `cust`, used where it lies.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bytemuck::Pod;
 use cudarc::driver::{
-    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, SyncOnDrop,
+    CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice,
+    SyncOnDrop,
 };
 
 use super::{Owner, Place, Slice, SliceMut};
 
-/// A borrowed `cudarc` slice or view, with its type erased.
+/// How `cudarc` orders the uses of a borrowed slice or view.
+///
+/// The memory is asked for its address once, when it is borrowed, which makes its stream wait for
+/// earlier uses. So copies and halves of a slice share only these two references.
 #[derive(Clone, Copy)]
-pub struct CudarcMemory<'a> {
-    memory: *const (),
-    acquire: unsafe fn(*const ()) -> ForeignGuard,
-    borrow: PhantomData<&'a ()>,
+pub struct CudarcOrder<'a> {
+    pub stream: &'a CudaStream,
+    /// What later uses wait for, if the memory has events.
+    event: Option<&'a CudaEvent>,
 }
 
-// SAFETY: it is made only from references to `Send + Sync` memory, and only shared access is made
-// through it. An exclusive borrow has taken its write guard through `acquire_mut`, one call at a time.
-unsafe impl Send for CudarcMemory<'_> {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for CudarcMemory<'_> {}
-
-/// Keeps `cudarc` informed of one call's use of its memory. `cudarc` orders that use on `stream`,
-/// and records its end when this is dropped.
-pub struct ForeignGuard {
-    pub address: u64,
-    _use: SyncOnDrop<'static>,
-    pub stream: Arc<CudaStream>,
-}
-
-impl CudarcMemory<'_> {
-    /// # Safety
-    /// The guard is dropped while the memory is still borrowed.
-    pub unsafe fn acquire(self) -> ForeignGuard {
-        // SAFETY: `memory` is what `acquire` was chosen for, and is borrowed for as long as the guard.
-        unsafe { (self.acquire)(self.memory) }
-    }
-}
-
-/// # Safety
-/// `guard` borrows only from the memory, whose borrow outlives the result, and from `stream`'s target.
-unsafe fn guard(address: u64, guard: SyncOnDrop<'_>, stream: &Arc<CudaStream>) -> ForeignGuard {
-    // SAFETY: the caller's promise; the field order drops the guard before the stream.
-    let guard = unsafe { std::mem::transmute::<SyncOnDrop<'_>, SyncOnDrop<'static>>(guard) };
-    ForeignGuard { address, _use: guard, stream: stream.clone() }
-}
-
-unsafe fn acquire<T, M: DevicePtr<T>>(memory: *const ()) -> ForeignGuard {
-    // SAFETY: the pointer came from a `&M` that outlives the result.
-    unsafe {
-        let memory = &*memory.cast::<M>();
-        let (address, used) = memory.device_ptr(memory.stream());
-        guard(address, used, memory.stream())
-    }
-}
-
-unsafe fn acquire_mut<T, M: DevicePtrMut<T>>(memory: *const ()) -> ForeignGuard {
-    // The halves of a split slice share the pointer, and must not hold `&mut M` at the same time.
-    static EXCLUSIVE: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _exclusive = EXCLUSIVE.lock();
-    // SAFETY: the pointer came from a `&mut M` that outlives the result.
-    unsafe {
-        let memory = &mut *memory.cast::<M>().cast_mut();
-        let stream = memory.stream().clone();
-        let (address, used) = memory.device_ptr_mut(&stream);
-        guard(address, used, &stream)
+impl CudarcOrder<'_> {
+    /// Makes later uses through `cudarc` wait for the work that is now on the memory's stream.
+    pub fn note_use(self) {
+        let context = self.stream.context();
+        if let Some(event) = self.event.filter(|_| context.is_managing_stream_synchronization()) {
+            // All readers share one event, and so do all views that write. Recording it anew must
+            // not lose what it stood for.
+            context.record_err(self.stream.wait(event));
+            context.record_err(event.record(self.stream));
+        }
     }
 }
 
 fn view<'a, T: Pod>(
-    memory: *const (),
+    stream: &'a CudaStream,
+    (address, mut guard): (u64, SyncOnDrop<'a>),
     len: usize,
-    acquire: unsafe fn(*const ()) -> ForeignGuard,
 ) -> Slice<'a, T> {
-    let owner = Owner::Cudarc(CudarcMemory { memory, acquire, borrow: PhantomData });
-    Slice::new(Place { owner, offset: 0 }, len)
+    let event = match &mut guard {
+        SyncOnDrop::Record(target) => target.take().map(|(event, _)| event),
+        SyncOnDrop::Sync(_) => None,
+    };
+    Slice::new(Place { owner: Owner::Cudarc(CudarcOrder { stream, event }), offset: address }, len)
 }
 
 macro_rules! readable {
     ($($memory:ty),*) => {$(
-        impl<'a, T: Pod + Send + Sync> From<&'a $memory> for Slice<'a, T> {
+        impl<'a, T: Pod> From<&'a $memory> for Slice<'a, T> {
             fn from(memory: &'a $memory) -> Self {
-                view(std::ptr::from_ref(memory).cast(), memory.len(), acquire::<T, $memory>)
+                let stream = DeviceSlice::stream(memory);
+                view(stream, memory.device_ptr(stream), memory.len())
             }
         }
     )*};
@@ -92,10 +59,12 @@ macro_rules! readable {
 
 macro_rules! writable {
     ($($memory:ty),*) => {$(
-        impl<'a, T: Pod + Send + Sync> From<&'a mut $memory> for SliceMut<'a, T> {
+        impl<'a, T: Pod> From<&'a mut $memory> for SliceMut<'a, T> {
             fn from(memory: &'a mut $memory) -> Self {
+                // SAFETY: the stream is an allocation of its own, which the memory keeps alive.
+                let stream = unsafe { &*Arc::as_ptr(DeviceSlice::stream(memory)) };
                 let len = memory.len();
-                Self::new(view(std::ptr::from_mut(memory).cast(), len, acquire_mut::<T, $memory>))
+                Self::new(view(stream, memory.device_ptr_mut(stream), len))
             }
         }
     )*};

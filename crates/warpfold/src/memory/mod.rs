@@ -8,7 +8,7 @@ mod slice;
 
 pub(crate) use allocation::{Access, Allocation};
 pub use buffer::Buffer;
-pub(crate) use foreign::ForeignGuard;
+pub(crate) use foreign::CudarcOrder;
 pub use scalar::{Operand, Scalar};
 pub use slice::{Extent, Slice, SliceMut};
 pub(crate) use slice::{Owner, Place};

@@ -7,14 +7,15 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::foreign::CudarcMemory;
+use super::foreign::CudarcOrder;
 use super::{Allocation, Scalar};
 use crate::{Device, Error, Result};
 
 #[derive(Clone, Copy)]
 pub enum Owner<'a> {
     Allocation(&'a Arc<Allocation>),
-    Cudarc(CudarcMemory<'a>),
+    /// Memory of `cudarc`, starting at address zero.
+    Cudarc(CudarcOrder<'a>),
     /// Memory whose lifetime and ordering the caller vouches for, starting at address zero.
     Raw(&'a Device),
 }

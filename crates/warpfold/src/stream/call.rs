@@ -1,6 +1,7 @@
 //! One call: its arguments, checked and ordered, and its launches.
 
 use std::cell::RefCell;
+use std::mem::transmute;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -11,8 +12,8 @@ use warpfold_emulator::Region;
 
 use super::{Stream, Uses, expect_len};
 use crate::fault::Check;
-use crate::memory::{Access, Allocation, Extent, ForeignGuard, Owner, Place};
-use crate::runtime::{Command, Launch};
+use crate::memory::{Access, Allocation, CudarcOrder, Extent, Owner, Place};
+use crate::runtime::{Command, Handle, Launch};
 
 use crate::{Error, FaultKind, Index, Operand, Result, Slice, SliceMut};
 
@@ -54,7 +55,8 @@ struct Arguments {
     names: Vec<&'static str>,
     regions: Vec<Region>,
     allocations: Uses,
-    guards: Vec<ForeignGuard>,
+    /// Borrowed for as long as the call lasts, by the promise of `enqueue`.
+    foreign: Vec<CudarcOrder<'static>>,
 }
 
 impl Stream {
@@ -262,22 +264,18 @@ impl Call<'_> {
                 Owner::Raw(owner) if owner.shares_memory_with(device) => 0,
                 Owner::Raw(owner) => return Err(wrong_device(owner.to_string())),
                 Owner::Cudarc(memory) => {
-                    // SAFETY: the guard goes with the call, within the borrow: the promise of `enqueue`.
-                    let guard = unsafe { memory.acquire() };
-                    let (ordinal, address) = (guard.stream.context().ordinal(), guard.address);
+                    let context = memory.stream.context();
+                    let ordinal = context.ordinal();
                     if device.info().ordinal != Some(ordinal as u32) {
                         return Err(wrong_device(format!("gpu:{ordinal}")));
                     }
-                    if !guard.stream.context().is_primary() {
+                    if !context.is_primary() {
                         return Err(wrong_device(format!(
                             "gpu:{ordinal}, in a context that is not the primary one"
                         )));
                     }
-                    if let Some(theirs) = self.other_stream(&guard) {
-                        device.backend().order(theirs, self.stream.queue.handle)?;
-                    }
-                    self.arguments.borrow_mut().guards.push(guard);
-                    address
+                    self.track_foreign(memory)?;
+                    0
                 }
             };
         let mut arguments = self.arguments.borrow_mut();
@@ -296,10 +294,22 @@ impl Call<'_> {
         Ok(start)
     }
 
-    /// The stream on which `cudarc` orders its memory, if this call must be ordered with it.
-    fn other_stream(&self, guard: &ForeignGuard) -> Option<usize> {
-        let theirs = guard.stream.cu_stream().expose_provenance();
-        (theirs != self.stream.queue.handle && self.stream.captured.is_none()).then_some(theirs)
+    /// Orders the stream after the one on which `cudarc` orders `memory`, and remembers to do the
+    /// reverse.
+    fn track_foreign(&self, memory: CudarcOrder) -> Result<()> {
+        if self.stream.captured.is_some() {
+            return Ok(());
+        }
+        self.order(memory.stream.cu_stream().expose_provenance(), self.stream.queue.handle)?;
+        // SAFETY: only the lifetime changes, and by the promise of `enqueue` the borrow outlasts
+        // the call, which alone holds the result.
+        let memory = unsafe { transmute::<CudarcOrder<'_>, CudarcOrder<'static>>(memory) };
+        self.arguments.borrow_mut().foreign.push(memory);
+        Ok(())
+    }
+
+    fn order(&self, first: Handle, then: Handle) -> Result<()> {
+        if first == then { Ok(()) } else { self.stream.device().backend().order(first, then) }
     }
 }
 
@@ -315,8 +325,10 @@ impl Arguments {
 impl Drop for Call<'_> {
     fn drop(&mut self) {
         let (queue, arguments) = (&self.stream.queue, self.arguments.take());
-        for theirs in arguments.guards.iter().filter_map(|guard| self.other_stream(guard)) {
-            _ = queue.device.backend().order(queue.handle, theirs).or_else(|_| queue.wait());
+        for memory in arguments.foreign {
+            let theirs = memory.stream.cu_stream().expose_provenance();
+            _ = self.order(queue.handle, theirs).or_else(|_| queue.wait());
+            memory.note_use();
         }
         if let Some(captured) = &self.stream.captured {
             captured.borrow_mut().extend(arguments.allocations);
