@@ -1,7 +1,9 @@
 //! Streams: the order in which work runs.
 
+mod arguments;
 mod call;
 mod graph;
+mod launch;
 mod queue;
 mod scratch;
 mod tiled;
@@ -14,8 +16,9 @@ use std::sync::Arc;
 use cudarc::driver::CudaStream;
 use warpfold_device::grid::FaultRecord;
 
-pub use call::{Call, Grid};
+pub use call::Call;
 pub use graph::Graph;
+pub use launch::Grid;
 pub(crate) use queue::Queue;
 pub(crate) use transfer::{bytes_of, expect_len};
 
