@@ -89,7 +89,7 @@ fn states_from_before_the_epoch_wrapped_are_gone() {
                     sink: Store(array),
                     fold: Affine,
                     initial: none,
-                    total: call.write_one("total", None)?,
+                    total: warpfold_device::Global::from_address(0),
                     empty: none,
                     kind: ScanKind::Inclusive,
                 };

@@ -117,6 +117,7 @@ impl Device {
     }
 
     /// The greatest value that emulated kernels have passed to `simt::probe` under `name`.
+    #[doc(hidden)]
     pub fn probe(&self, name: &str) -> Option<u64> {
         self.backend().probe(name)
     }

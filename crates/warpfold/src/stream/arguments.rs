@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use warpfold_device::Global;
 use warpfold_device::grid::{self, Faults, Indices, Length};
 
-use super::{Call, expect_len};
+use super::{Call, bytes_of, expect_len};
 use crate::fault::Check;
 use crate::memory::{Access, Allocation, Extent, Owner, Place};
 use crate::{Error, FaultKind, Index, Operand, Result, Slice, SliceMut};
@@ -37,7 +37,7 @@ impl Call<'_> {
     }
 
     /// The address of an output of one item, or null if there is none.
-    pub fn write_one<T: Pod>(
+    pub(crate) fn write_one<T: Pod>(
         &self,
         name: &'static str,
         output: Option<SliceMut<T>>,
@@ -130,8 +130,7 @@ impl Call<'_> {
         slice: Slice<T>,
         access: Access,
     ) -> Result<Global<T>> {
-        let address =
-            self.locate(name, slice.place, (slice.len() * size_of::<T>()) as u64, access)?;
+        let address = self.locate(name, slice.place, bytes_of::<T>(slice.len()), access)?;
         // SAFETY: the promise of `enqueue`.
         Ok(unsafe { Global::from_address(address) })
     }
