@@ -1,5 +1,7 @@
 //! Calls that are captured once and replayed on new data.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use warpfold::*;
 use warpfold_tests::*;
 
@@ -96,6 +98,18 @@ fn a_graph_owns_its_scratch_and_reports_faults() -> Result<()> {
         device().stream()?.replay(&graph).unwrap_err().to_string(),
         "graph was captured from another stream"
     );
+    Ok(())
+}
+
+#[test]
+fn a_panic_during_a_capture_leaves_the_stream_usable() -> Result<()> {
+    let stream = stream();
+    let mut items = stream.filled(10, 1_u32)?;
+    let record = |stream: &Stream| stream.zero(&mut items).map(|()| panic!("on purpose"));
+    // SAFETY: nothing is replayed.
+    let capture = AssertUnwindSafe(|| unsafe { stream.capture(record) });
+    assert!(catch_unwind(capture).is_err());
+    assert_eq!(DeviceReduce::sum(&stream, &items), Ok(10));
     Ok(())
 }
 

@@ -41,20 +41,24 @@ impl Stream {
     /// called, no other thread may make a call that conflicts with it, and nothing may rely on what
     /// the graph writes staying as it was. Memory of other crates must outlive every replay, and be
     /// ordered with it by the caller.
+    ///
+    /// Nothing is checked again, so the offsets and indices of a sparse matrix stay as they are for
+    /// every replay. A matrix that a recorded call makes is not used until a replay has filled it.
     pub unsafe fn capture(&self, record: impl FnOnce(&Self) -> Result<()>) -> Result<Graph> {
         self.refuse_in_capture()?;
         let backend = self.device().backend();
         // A stream of its own keeps the graph's scratch apart, and this stream usable.
         let queue = Queue::new(self.device(), backend.create_stream()?, None);
         let mut recorder = Self::with_faults(queue, self.faults.clone());
-        recorder.captured = Some(RefCell::default());
         recorder.tuning.set(self.tuning.get());
         backend.begin_capture(recorder.queue.handle)?;
+        recorder.captured = Some(RefCell::default());
         let recorded = record(&recorder);
+        let uses = recorder.captured.take().unwrap_or_default().into_inner();
         let graph = backend.end_capture(recorder.queue.handle).map(|handle| Graph {
             handle,
             queue: self.queue.clone(),
-            uses: recorder.captured.as_ref().map(RefCell::take).unwrap_or_default(),
+            uses,
             may_fault: recorder.may_have_fault.get(),
         });
         recorded.and(graph)

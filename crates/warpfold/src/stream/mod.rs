@@ -65,7 +65,8 @@ impl Stream {
 
     /// Puts calls on a stream of `cudarc`, in order with that stream's other work.
     ///
-    /// `cudarc`'s slices and views convert to [`Slice`] and [`SliceMut`](crate::SliceMut).
+    /// `cudarc`'s slices and views convert to [`Slice`] and [`SliceMut`](crate::SliceMut). To make
+    /// a graph, use [`capture`](Self::capture): one of `cudarc`'s would not keep scratch alive.
     pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
         // The per-thread stream's handle means another stream in each thread.
         if stream.cu_stream().addr() == 2 {
@@ -90,6 +91,7 @@ impl Stream {
     /// # Safety
     /// `handle` is a stream of the primary context of `device`, a GPU, and not the per-thread one.
     /// It outlives the result and any use of a buffer that began before the result was dropped.
+    /// Its owner does not capture calls made on the result: the graph would outlive their scratch.
     pub unsafe fn from_raw(device: &Device, handle: *mut std::ffi::c_void) -> Result<Self> {
         if device.info().ordinal.is_none() {
             return Err(Error::invalid("device", "is the emulator, which has no CUDA streams"));
@@ -113,17 +115,21 @@ impl Stream {
     /// Waits for all work so far. Returns the first [`Fault`] since the last wait, and clears it.
     pub fn synchronize(&self) -> Result<()> {
         self.refuse_in_capture()?;
-        if !self.may_have_fault.take() {
+        if !self.may_have_fault.get() {
             return self.queue.wait();
         }
         let mut words = [0_u64; FAULT_WORDS];
         self.download_now(Self::whole(&self.faults), &mut words)?;
         // SAFETY: the record is `repr(C)`, and all its fields are `u64`.
         let record = unsafe { std::mem::transmute::<[u64; FAULT_WORDS], FaultRecord>(words) };
+        // A launch that the emulator stopped may have left the lock held, and no call.
+        if words != [0; FAULT_WORDS] {
+            self.zero_allocation(&self.faults)?;
+        }
+        self.may_have_fault.set(false);
         if record.call == 0 {
             return Ok(());
         }
-        self.zero_allocation(&self.faults)?;
         // SAFETY: kernels reach the record only through `Call::faults`.
         Err(Error::Fault(unsafe { Fault::from_record(&record) }))
     }
@@ -156,8 +162,11 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.captured.is_none() {
-            _ = self.queue.wait();
+        let (backend, handle) = (self.device().backend(), self.queue.handle);
+        match self.captured {
+            None => _ = self.queue.wait(),
+            // A panic cut the capture short. While one is open, nothing can wait for the context.
+            Some(_) => _ = backend.end_capture(handle).map(|graph| backend.destroy_graph(graph)),
         }
     }
 }
