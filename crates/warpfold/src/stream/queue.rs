@@ -1,12 +1,14 @@
 //! The part of a stream that allocations and other streams refer to.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 
 use crate::runtime::Handle;
 use crate::{Device, Result};
+
+/// The other queues whose order a queue remembers. Forgetting one costs only a repeated wait.
+const FOLLOWED: usize = 32;
 
 /// A runtime's stream, and how far its calls have got. Calls are numbered from 1.
 pub struct Queue {
@@ -17,8 +19,8 @@ pub struct Queue {
     id: u64,
     issued: AtomicU64,
     finished: AtomicU64,
-    /// For each other queue's id, its last call that this queue already waits for.
-    followed: Mutex<HashMap<u64, u64>>,
+    /// Other queues' ids, each with its last call that this queue already waits for.
+    followed: Mutex<[(u64, u64); FOLLOWED]>,
 }
 
 impl Queue {
@@ -58,16 +60,13 @@ impl Queue {
     /// Makes later work on this queue wait for call number `call` of `other`.
     pub fn follow(&self, other: &Self, call: u64) -> Result<()> {
         let mut followed = self.followed.lock().unwrap_or_else(PoisonError::into_inner);
-        if other.has_finished(call) || followed.get(&other.id).is_some_and(|&last| last >= call) {
+        let (id, last) = &mut followed[other.id as usize % FOLLOWED];
+        if other.has_finished(call) || *id == other.id && *last >= call {
             return Ok(());
         }
         let issued = other.issued.load(SeqCst);
         self.device.backend().order(other.handle, self.handle)?;
-        // Forgetting costs only a repeated wait, and keeps streams that come and go from piling up.
-        if followed.len() >= 64 {
-            followed.clear();
-        }
-        followed.insert(other.id, issued);
+        (*id, *last) = (other.id, issued);
         Ok(())
     }
 }
