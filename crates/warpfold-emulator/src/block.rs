@@ -144,7 +144,8 @@ impl<'a> Slot<'a> {
     fn resume(&mut self, thread: usize) -> Result<(), Diagnostic> {
         let fiber = &mut self.fibers[thread];
         let coroutine = fiber.coroutine.as_mut().expect("the block has started");
-        // SAFETY: the fiber outlives the resumption, and `run` switches away before it is dropped.
+        // SAFETY: the fiber outlives the resumption, and no device code runs after that until the
+        // next switch.
         unsafe { switch_to(&raw const *fiber.thread) };
         let mistake = match catch_unwind(AssertUnwindSafe(|| coroutine.resume(()))) {
             Ok(CoroutineResult::Yield(Stop::Failed)) => self.state.grid.mistake.take(),

@@ -69,11 +69,13 @@ impl Drop for Allocation {
         if self.bytes == 0 {
             return;
         }
-        for used in self.uses().iter().filter(|used| !used.queue.has_finished(used.last_access)) {
-            // A wait fails only when the context is lost, and then nothing runs any more.
-            _ = used.queue.wait();
+        let is_done =
+            |used: &Use| used.queue.has_finished(used.last_access) || used.queue.wait().is_ok();
+        // The driver also refuses a wait during another library's capture, while the work goes on.
+        // Then a leak is the lesser harm.
+        if self.uses().iter().all(is_done) {
+            // SAFETY: every stream that used the memory is done with it.
+            unsafe { self.device.free(self.address, self.bytes) };
         }
-        // SAFETY: every stream that used the memory is done with it.
-        unsafe { self.device.free(self.address, self.bytes) };
     }
 }

@@ -44,8 +44,8 @@ fn check<B: Bindings>(function: &'static str, code: u32) -> Result<()> {
     // SAFETY: the driver's descriptions are static C strings.
     let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy());
     let mut message = text.map_or("unknown error".to_owned(), String::from);
-    // The errors that a running kernel raises, which every later call repeats.
-    if matches!(code, 700 | 702 | 710 | 714..=719) {
+    // The errors that every later call repeats.
+    if matches!(code, 226 | 700 | 702 | 710 | 714..=719 | 721 | 810 | 911) {
         message += "; the driver has given up this process's context, so restart the program";
     }
     Err(Error::Driver { function, code, message })

@@ -1,6 +1,7 @@
 //! The memory that a stream keeps for its calls.
 
 use std::sync::Arc;
+use std::sync::atomic::{Ordering::Acquire, fence};
 
 use bytemuck::Pod;
 
@@ -29,6 +30,8 @@ impl Stream {
         if let Some((_, kept)) =
             idle().filter(|(_, kept)| fits(kept)).min_by_key(|(_, kept)| kept.bytes)
         {
+            // The count was read relaxed, and its last holder may have been on another thread.
+            fence(Acquire);
             return Ok(Buffer::new(kept.clone(), len));
         }
         let outgrown = idle().filter(|(_, kept)| kept.bytes < bytes && kept.bytes > bytes / 4);
