@@ -36,8 +36,9 @@ impl Stream {
     ///
     /// # Safety
     /// The kernels that `body` launches touch only the slices named through the [`Call`], write
-    /// only those named as outputs, are free of races, and end. No address is used after `body`
-    /// returns, and memory of other crates stays borrowed until then.
+    /// only those named as outputs, are free of races, and end. No kernel is given an address
+    /// from an earlier call. Memory of other crates stays borrowed until `enqueue` itself returns,
+    /// so `body` does not own it.
     pub unsafe fn enqueue<R>(&self, body: impl FnOnce(&Call) -> Result<R>) -> Result<R> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         body(&Call {
