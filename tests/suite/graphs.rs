@@ -1,9 +1,34 @@
 //! Calls that are captured once and replayed on new data.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use warpfold::*;
 use warpfold_tests::*;
 
 use crate::scan::plain_scan;
+use crate::workload::{self, Case, Checker};
+
+#[test]
+fn every_family_replays_on_new_inputs() -> Result<()> {
+    let stream = stream();
+    let len = if device().info().runtime == Runtime::Emulator { 900 } else { 300_001 };
+    let mut in_waves = tiny_tuning(2);
+    in_waves.wave_tiles = 4 * (len as u32).div_ceil(1000);
+    for (family, tuning) in workload::all().flat_map(|one| [(one, None), (one, Some(in_waves))]) {
+        let (mut case, mut checker) =
+            (Case::new(&stream, family, 0, len)?, Checker::new(&stream, len)?);
+        stream.set_tuning(tuning);
+        // SAFETY: only this thread uses the buffers.
+        let graph = unsafe { stream.capture(|stream| checker.call(stream, &case)) }?;
+        for seed in 1..4 {
+            case.refill(&stream, seed)?;
+            stream.replay(&graph)?;
+            checker.verify(&stream, &case, 0)?;
+            checker.expect_all_right(&stream, |_| format!("replay {seed} of {case}, {tuning:?}"));
+        }
+    }
+    Ok(())
+}
 
 #[test]
 fn small_select_scan_and_reduce_follow_a_count_on_the_device() -> Result<()> {
@@ -73,6 +98,18 @@ fn a_graph_owns_its_scratch_and_reports_faults() -> Result<()> {
         device().stream()?.replay(&graph).unwrap_err().to_string(),
         "graph was captured from another stream"
     );
+    Ok(())
+}
+
+#[test]
+fn a_panic_during_a_capture_leaves_the_stream_usable() -> Result<()> {
+    let stream = stream();
+    let mut items = stream.filled(10, 1_u32)?;
+    let record = |stream: &Stream| stream.zero(&mut items).map(|()| panic!("on purpose"));
+    // SAFETY: nothing is replayed.
+    let capture = AssertUnwindSafe(|| unsafe { stream.capture(record) });
+    assert!(catch_unwind(capture).is_err());
+    assert_eq!(DeviceReduce::sum(&stream, &items), Ok(10));
     Ok(())
 }
 
