@@ -257,7 +257,8 @@ impl<T: Copy> Chain<T> {
         });
     }
 
-    /// Starts the next epoch. Every tile has read this one, since all have published.
+    /// Starts the next epoch. Every tile has read this one, since all have published a tag made
+    /// from it. Other warps of those tiles may read the next, so they must not use theirs.
     ///
     /// A tag keeps 30 bits of the epoch, so a word left alone for 2^30 launches would look fresh.
     /// Each launch therefore takes one word in turn, and clears it unless it has rewritten it.

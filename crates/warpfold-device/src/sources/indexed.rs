@@ -50,7 +50,8 @@ pub struct Scatter<S> {
     pub out_of_range: Faults,
 }
 
-// SAFETY: writes `items` only below its length.
+// SAFETY: writes `items` only below its length. Whoever launches it accepts that items with one
+// index race: an item that takes several stores may then be a mix of them.
 unsafe impl<S: Sink> Sink for Scatter<S> {
     type Item = S::Item;
 

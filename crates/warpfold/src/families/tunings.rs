@@ -21,7 +21,7 @@ pub const REDUCE: Tunings =
 /// Up to this many items, a reduction waits for its launch more than for memory.
 pub const SHORT: u64 = 1 << 22;
 pub const SHORT_REDUCE: Tunings =
-    Tunings::new(REDUCE.portable, Tuning { min_tiles: 128, ..blocks(256, 74) });
+    Tunings::new(REDUCE.portable, Tuning { min_tiles: 100, ..blocks(384, 74) });
 pub const SEGMENTED_REDUCE: Tunings =
     Tunings::new(blocks(128, 16), Tuning { min_tiles: 128, ..blocks(128, 24) });
 pub const REDUCE_BY_KEY: Tunings =

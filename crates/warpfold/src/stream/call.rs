@@ -44,7 +44,7 @@ impl Stream {
         body(&Call {
             stream: self,
             id: NEXT_ID.fetch_add(1, Relaxed),
-            arguments: RefCell::default(),
+            arguments: RefCell::new(self.spare_arguments.take()),
         })
     }
 }
@@ -103,20 +103,22 @@ impl Arguments {
 // In `drop`, so that work submitted before an error or a panic is still accounted for.
 impl Drop for Call<'_> {
     fn drop(&mut self) {
-        let (queue, arguments) = (&self.stream.queue, self.arguments.take());
-        for memory in arguments.foreign {
+        let (queue, mut arguments) = (&self.stream.queue, self.arguments.take());
+        for memory in std::mem::take(&mut arguments.foreign) {
             let theirs = memory.stream.cu_stream().expose_provenance();
             _ = self.order(queue.handle, theirs).or_else(|_| queue.wait());
             memory.note_use();
         }
         if let Some(captured) = &self.stream.captured {
-            captured.borrow_mut().extend(arguments.allocations);
+            captured.borrow_mut().append(&mut arguments.allocations);
         } else {
             let call = queue.issue();
-            arguments
-                .allocations
-                .iter()
-                .for_each(|(allocation, access)| allocation.note_use(queue, *access, call));
+            for (allocation, access) in arguments.allocations.drain(..) {
+                allocation.note_use(queue, access, call);
+            }
         }
+        arguments.names.clear();
+        arguments.regions.clear();
+        self.stream.spare_arguments.set(arguments);
     }
 }

@@ -42,6 +42,8 @@ pub struct Stream {
     /// Whether a call that can fault was made since the record was last read.
     may_have_fault: Cell<bool>,
     tuning: Cell<Option<Tuning>>,
+    /// Empty, with the room that the last call had, so that a short call allocates nothing.
+    spare_arguments: Cell<call::Arguments>,
     /// While a graph is captured, what it uses.
     captured: Option<RefCell<Uses>>,
 }
@@ -59,8 +61,16 @@ impl Stream {
     }
 
     fn with_faults(queue: Queue, faults: Arc<Allocation>) -> Self {
-        let (scratch, may_have_fault, tuning) = Default::default();
-        Self { queue: Arc::new(queue), scratch, faults, may_have_fault, tuning, captured: None }
+        let (scratch, may_have_fault, tuning, spare_arguments) = Default::default();
+        Self {
+            queue: Arc::new(queue),
+            scratch,
+            faults,
+            may_have_fault,
+            tuning,
+            spare_arguments,
+            captured: None,
+        }
     }
 
     /// Puts calls on a stream of `cudarc`, in order with that stream's other work.
