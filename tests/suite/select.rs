@@ -128,8 +128,5 @@ fn an_index_type_too_narrow_is_refused() {
     let error =
         DeviceSelect::nonzero_indices(&stream, &input, &mut output, &mut stream.scalar(0).unwrap())
             .unwrap_err();
-    assert_eq!(
-        error.to_string(),
-        "output is of i32, which ends at 2147483647, but may have to hold 2147483648"
-    );
+    assert_eq!(error.to_string(), "output must hold 2147483648, but i32 holds at most 2147483647");
 }

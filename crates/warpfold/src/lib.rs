@@ -34,7 +34,11 @@ pub use device::{Device, DeviceInfo, MemoryUse};
 pub use dtype::{DType, SumVisitor, Visitor};
 pub use element::{Element, Index, SumInto};
 pub use error::{Error, Result};
-pub use families::*;
+pub use families::{
+    DevicePartition, DeviceRadixSort, DeviceReduce, DeviceRunLengthEncode, DeviceScan,
+    DeviceSegmentedReduce, DeviceSegmentedScan, DeviceSelect, DeviceTransform, ScanOptions,
+    Segments, SortOptions,
+};
 pub use fault::{Fault, FaultKind};
 pub use half::{bf16, f16};
 pub use memory::{Buffer, Operand, Scalar, Slice, SliceMut};

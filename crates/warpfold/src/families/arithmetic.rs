@@ -90,13 +90,8 @@ fn apply<T: Element>(
                 Zip(Load(x.cast()), Load(y.cast())),
                 Elementwise::<T::Native> { formula, a, b },
             );
-            DeviceTransform::enqueue(
-                call,
-                T::Table::default(),
-                length,
-                source,
-                Store(output.cast()),
-            )
+            let sink = Store(output.cast());
+            DeviceTransform::enqueue(call, T::Table::default(), length, source, sink)
         })
     }
 }

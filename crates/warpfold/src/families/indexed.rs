@@ -2,9 +2,10 @@
 
 use warpfold_device::sources::{Bounds, Gather, Load, Map, Scatter, Store};
 
+use super::outputs::expect_to_hold;
 use crate::launch::Check;
 use crate::operation::ascending;
-use crate::{DeviceTransform, Element, Error, FaultKind, Index, Result, Slice, SliceMut, Stream};
+use crate::{DeviceTransform, Element, FaultKind, Index, Result, Slice, SliceMut, Stream};
 
 static OUTSIDE_INPUT: Check = Check::new(
     FaultKind::OutOfRange,
@@ -16,17 +17,6 @@ static OUTSIDE_OUTPUT: Check = Check::new(
     "indices",
     "indices[{position}] is {found}, but the output has {expected} items",
 );
-
-/// Refuses an output of indices whose type cannot hold `greatest`.
-pub(super) fn expect_to_hold<I: Index>(greatest: usize) -> Result<()> {
-    if greatest as u64 <= I::LIMIT {
-        return Ok(());
-    }
-    Err(Error::invalid(
-        "output",
-        format!("is of {}, which ends at {}, but may have to hold {greatest}", I::DTYPE, I::LIMIT),
-    ))
-}
 
 impl DeviceTransform {
     /// `output[i] = input[indices[i]]`. An index out of range is a [`Fault`](crate::Fault).
@@ -58,13 +48,8 @@ impl DeviceTransform {
                     fallback: bytemuck::Zeroable::zeroed(),
                     out_of_range: call.faults(&OUTSIDE_INPUT),
                 };
-                Self::enqueue(
-                    call,
-                    T::Table::default(),
-                    length,
-                    source,
-                    Store(call.write("output", output)?.cast()),
-                )
+                let sink = Store(call.write("output", output)?.cast());
+                Self::enqueue(call, T::Table::default(), length, source, sink)
             })
         }
     }
@@ -99,13 +84,8 @@ impl DeviceTransform {
                     indices: call.indices("indices", indices)?,
                     out_of_range: call.faults(&OUTSIDE_OUTPUT),
                 };
-                Self::enqueue(
-                    call,
-                    T::Table::default(),
-                    length,
-                    Load(call.read("input", input)?.cast()),
-                    sink,
-                )
+                let source = Load(call.read("input", input)?.cast());
+                Self::enqueue(call, T::Table::default(), length, source, sink)
             })
         }
     }
@@ -165,7 +145,7 @@ fn bounds<T: Element, I: Index>(
     output: SliceMut<I>,
     side: Side,
 ) -> Result<()> {
-    expect_to_hold::<I>(sorted.len())?;
+    expect_to_hold::<I>("output", sorted.len())?;
     // SAFETY: the search stays within the length of `sorted`, whether or not it is sorted.
     unsafe {
         stream.enqueue(|call| {
@@ -178,13 +158,8 @@ fn bounds<T: Element, I: Index>(
                 upper: side == Side::Upper,
             };
             let source = Map(Load(call.read("queries", queries)?.cast()), search);
-            DeviceTransform::enqueue(
-                call,
-                T::Table::default(),
-                length,
-                source,
-                I::indices(call.write("output", output)?),
-            )
+            let sink = I::indices(call.write("output", output)?);
+            DeviceTransform::enqueue(call, T::Table::default(), length, source, sink)
         })
     }
 }

@@ -1,24 +1,29 @@
 //! The `Device*` families: each checks its arguments and launches its kernels.
 
 mod arithmetic;
-mod by_key;
+mod compaction;
 mod indexed;
+mod keys;
+mod outputs;
 mod partition;
 mod reduce;
+mod reduce_by_key;
 mod scan;
+mod scan_by_key;
+mod scan_options;
 mod segmented_reduce;
 mod segmented_scan;
 mod segments;
 mod select;
 mod sort;
-mod sort_passes;
 mod transform;
 mod tunings;
 
-pub use by_key::DeviceRunLengthEncode;
 pub use partition::DevicePartition;
 pub use reduce::DeviceReduce;
-pub use scan::{DeviceScan, ScanOptions};
+pub use reduce_by_key::DeviceRunLengthEncode;
+pub use scan::DeviceScan;
+pub use scan_options::ScanOptions;
 pub use segmented_reduce::DeviceSegmentedReduce;
 pub use segmented_scan::DeviceSegmentedScan;
 pub use segments::Segments;

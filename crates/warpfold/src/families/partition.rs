@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use warpfold_device::Compiled;
 use warpfold_device::algorithms::SelectOf;
 
-use super::select::{Outputs, by_flags, by_predicate};
+use super::compaction::{Outputs, by_flags, by_predicate};
 use crate::{Element, Predicate, Result, Slice, SliceMut, Stream};
 
 /// Stable partition: a [selection](crate::DeviceSelect) into `output` that also writes the other
@@ -32,11 +32,7 @@ impl DevicePartition {
         rejected: impl Into<SliceMut<'a, T>>,
         count: impl Into<SliceMut<'a, u64>>,
     ) -> Result<()> {
-        let outputs = Outputs {
-            selected: output.into(),
-            rejected: Some(rejected.into()),
-            count: count.into(),
-        };
+        let outputs = Outputs::partition(output.into(), rejected.into(), count.into());
         by_flags::<T, T::Bits>(stream, T::Table::default(), input.into(), flags.into(), outputs)
     }
 
@@ -59,11 +55,7 @@ impl DevicePartition {
         rejected: impl Into<SliceMut<'a, T>>,
         count: impl Into<SliceMut<'a, u64>>,
     ) -> Result<()> {
-        let outputs = Outputs {
-            selected: output.into(),
-            rejected: Some(rejected.into()),
-            count: count.into(),
-        };
+        let outputs = Outputs::partition(output.into(), rejected.into(), count.into());
         by_predicate(stream, input.into(), predicate, outputs)
     }
 }

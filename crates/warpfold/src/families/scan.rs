@@ -1,76 +1,15 @@
 //! Running sums, and their like.
 
 use bytemuck::Pod;
-use warpfold_device::algorithms::{Scan, ScanKind, ScanOf};
-use warpfold_device::grid::{self, Length, Offset};
+use warpfold_device::algorithms::{Scan, ScanOf};
+use warpfold_device::grid::{Length, Offset};
 use warpfold_device::sources::{Load, Store};
 use warpfold_device::{Compiled, Fold, Global, Sink, Source};
 
+use super::scan_options::Resolved;
 use super::tunings;
-use crate::element::retype;
-use crate::launch::Call;
-use crate::{Operand, Operation, Result, Slice, SliceMut, Stream, Sum, SumInto};
-
-/// The kind of a scan, where it starts, and where its total goes.
-#[derive(Debug)]
-#[must_use]
-pub struct ScanOptions<'a, T> {
-    pub(crate) kind: ScanKind,
-    pub(crate) initial: Option<Operand<'a, T>>,
-    pub(crate) total: Option<SliceMut<'a, T>>,
-}
-
-/// [`ScanOptions`] as a kernel takes them.
-pub(super) struct Resolved<T: Copy> {
-    pub kind: ScanKind,
-    pub initial: grid::Operand<T>,
-    pub total: Global<T>,
-    pub empty: grid::Operand<T>,
-}
-
-impl<'a, T: Pod> ScanOptions<'a, T> {
-    /// Output `i` covers the items up to and including `i`.
-    pub fn inclusive() -> Self {
-        Self { kind: ScanKind::Inclusive, initial: None, total: None }
-    }
-
-    /// Output `i` covers the items before `i`. The first is the initial value, or else the
-    /// operator's result for no items.
-    pub fn exclusive() -> Self {
-        Self { kind: ScanKind::Exclusive, ..Self::inclusive() }
-    }
-
-    /// Starts from `initial`, as if it came before the first item.
-    pub fn initial(self, initial: impl Into<Operand<'a, T>>) -> Self {
-        Self { initial: Some(initial.into()), ..self }
-    }
-
-    /// Also writes the fold of the initial value and all items to `total`.
-    pub fn total(self, total: impl Into<SliceMut<'a, T>>) -> Self {
-        Self { total: Some(total.into()), ..self }
-    }
-
-    /// # Safety
-    /// `U` has the layout of `T`, and takes every value of it.
-    pub(super) unsafe fn resolve<U: Copy>(
-        self,
-        call: &Call,
-        identity: Option<T>,
-    ) -> Result<Resolved<U>> {
-        let exclusive = self.kind == ScanKind::Exclusive;
-        if (exclusive || self.total.is_some()) && self.initial.is_none() && identity.is_none() {
-            return Err(super::no_identity());
-        }
-        let identity = identity.map(Operand::Host);
-        let initial = call.operand("initial", self.initial.or(identity.filter(|_| exclusive)))?;
-        let (total, empty) =
-            (call.write_one("total", self.total)?.cast(), call.operand("identity", identity)?);
-        // SAFETY: the caller's promise.
-        Ok(unsafe {
-            Resolved { kind: self.kind, initial: retype(initial), total, empty: retype(empty) }
-        })
-    }
-}
+use crate::launch::{Call, Extent, Tunings};
+use crate::{Operation, Result, ScanOptions, Slice, SliceMut, Stream, Sum, SumInto};
 
 /// The slices of a scan: two, or one that is scanned in place.
 pub(super) struct Arrays<'a, I, O> {
@@ -85,7 +24,7 @@ impl<I: Pod, O: Pod> Arrays<'_, I, O> {
     pub(super) fn resolve<F: Fold>(
         self,
         call: &Call,
-        keys: Option<crate::launch::Extent>,
+        keys: Option<Extent>,
     ) -> Result<Addresses<F::Input, F::Output>> {
         let name = if self.input.is_some() { "output" } else { "items" };
         let extents = [
@@ -168,12 +107,8 @@ impl DeviceScan {
         operator: P,
         options: ScanOptions<O>,
     ) -> Result<()> {
-        scan_arrays(
-            stream,
-            Arrays { input: Some(input.into()), output: output.into() },
-            operator,
-            options,
-        )
+        let arrays = Arrays { input: Some(input.into()), output: output.into() };
+        scan_arrays(stream, arrays, operator, options)
     }
 
     /// A scan that overwrites its input.
@@ -229,15 +164,8 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<ScanOf<P::Fold
         stream.enqueue(|call| {
             let (length, source, sink) = arrays.resolve::<P::Fold>(call, None)?;
             let options = options.resolve(call, operator.identity())?;
-            launch(
-                call,
-                P::Table::default(),
-                length,
-                (source, sink),
-                operator.fold(),
-                options,
-                &tunings::SCAN,
-            )
+            let (table, fold) = (P::Table::default(), operator.fold());
+            launch(call, table, length, (source, sink), fold, options, &tunings::SCAN)
         })
     }
 }
@@ -249,7 +177,7 @@ pub(super) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::It
     (source, sink): (S, D),
     fold: F,
     Resolved { kind, initial, total, empty }: Resolved<F::Output>,
-    tunings: &crate::launch::Tunings,
+    tunings: &Tunings,
 ) -> Result<()> {
     call.launch_tiles(table, length, call.tuning(tunings), |tiles, look_back| Scan {
         tiles,

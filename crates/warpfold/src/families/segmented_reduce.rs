@@ -58,15 +58,8 @@ impl DeviceSegmentedReduce {
                 let seeds = Seeds::of(call, operator, initial)?;
                 let resolved = segments.resolve(call, length, Overlap::Allowed)?;
                 let arrays = (Ragged::new(input.cast(), &resolved.segments), Store(output.cast()));
-                launch(
-                    call,
-                    P::Table::default(),
-                    length,
-                    arrays,
-                    resolved.segments,
-                    operator.fold(),
-                    seeds,
-                )
+                let (table, fold) = (P::Table::default(), operator.fold());
+                launch(call, table, length, arrays, resolved.segments, fold, seeds)
             })
         }
     }
@@ -101,15 +94,9 @@ impl DeviceSegmentedReduce {
                     Ragged::new(left, &resolved.segments),
                     Ragged::new(right, &resolved.segments),
                 );
-                launch(
-                    call,
-                    T::Table::default(),
-                    length,
-                    (source, sink),
-                    resolved.segments,
-                    Dot::default(),
-                    Seeds::zero::<T>(),
-                )
+                let (table, fold, seeds) =
+                    (T::Table::default(), Dot::default(), Seeds::zero::<T>());
+                launch(call, table, length, (source, sink), resolved.segments, fold, seeds)
             })
         }
     }
@@ -138,15 +125,8 @@ impl DeviceSegmentedReduce {
             ));
         }
         let seeds = Seeds::starting_from(call, initial.into())?;
-        launch(
-            call,
-            table,
-            length,
-            (source, sink),
-            segments.resolve(call, length, Overlap::Allowed)?.segments,
-            fold,
-            seeds,
-        )
+        let segments = segments.resolve(call, length, Overlap::Allowed)?.segments;
+        launch(call, table, length, (source, sink), segments, fold, seeds)
     }
 }
 

@@ -8,11 +8,12 @@ use warpfold_device::sources::{Heads, Ragged, Zip};
 use warpfold_device::{Compiled, Fold};
 use warpfold_kernels::Primitives;
 
-use super::scan::{self, Arrays, Resolved};
+use super::scan::{self, Arrays};
+use super::scan_options::Resolved;
 use super::segments::Overlap;
 use super::tunings;
 use crate::launch::{Call, Grid, Tunings};
-use crate::{Error, Operation, Result, ScanOptions, Segments, Slice, SliceMut, Stream};
+use crate::{Operation, Result, ScanOptions, Segments, Slice, SliceMut, Stream};
 
 /// Scans of each segment of an array, equally fast for long, short and ragged ones.
 ///
@@ -45,13 +46,8 @@ impl DeviceSegmentedScan {
         operator: P,
         options: ScanOptions<O>,
     ) -> Result<()> {
-        scan_arrays(
-            stream,
-            Arrays { input: Some(input.into()), output: output.into() },
-            segments,
-            operator,
-            options,
-        )
+        let arrays = Arrays { input: Some(input.into()), output: output.into() };
+        scan_arrays(stream, arrays, segments, operator, options)
     }
 
     /// A segmented scan that overwrites its input.
@@ -76,13 +72,8 @@ impl DeviceSegmentedScan {
         operator: P,
         options: ScanOptions<T>,
     ) -> Result<()> {
-        scan_arrays(
-            stream,
-            Arrays { input: None, output: items.into() },
-            segments,
-            operator,
-            options,
-        )
+        let arrays = Arrays { input: None, output: items.into() };
+        scan_arrays(stream, arrays, segments, operator, options)
     }
 }
 
@@ -100,7 +91,7 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<SegmentedScanO
     unsafe {
         stream.enqueue(|call| {
             let (length, input, output) = arrays.resolve::<P::Fold>(call, None)?;
-            let options = resolve_options(call, options, operator.identity())?;
+            let options = options.resolve_segmented(call, operator.identity())?;
             let resolved = segments.resolve(call, length, Overlap::Refused)?;
             let (segments, any_wrong) = (resolved.segments, resolved.any_wrong);
             stream.zero(&mut marks)?;
@@ -115,34 +106,10 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<SegmentedScanO
 
             let length = Length::counted(length.capacity(), len, segments.out_of_range);
             let arrays = (Ragged::new(input.0, &segments), Ragged::new(output.0, &segments));
-            launch(
-                call,
-                P::Table::default(),
-                length,
-                (Heads::of_marks(marks), &tunings::SEGMENTED_SCAN),
-                arrays,
-                operator.fold(),
-                options,
-            )
+            let heads = (Heads::of_marks(marks), &tunings::SEGMENTED_SCAN);
+            launch(call, P::Table::default(), length, heads, arrays, operator.fold(), options)
         })
     }
-}
-
-/// # Safety
-/// `U` has the layout of `T`, and takes every value of it.
-pub(super) unsafe fn resolve_options<T: Pod, U: Copy>(
-    call: &Call,
-    options: ScanOptions<T>,
-    identity: Option<T>,
-) -> Result<Resolved<U>> {
-    if options.total.is_some() {
-        return Err(Error::invalid(
-            "options",
-            "ask for a total, but each segment has its own: reduce them for that",
-        ));
-    }
-    // SAFETY: the caller's promise.
-    unsafe { options.resolve(call, identity) }
 }
 
 pub(super) fn launch<F: Fold>(

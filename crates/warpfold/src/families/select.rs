@@ -1,27 +1,16 @@
 //! Keeping some items, in order.
 
 use bytemuck::Pod;
-use warpfold_device::algorithms::{
-    Compacted, MAX_FLAGGED_ITEMS, Select, SelectFlaggedOf, SelectOf,
-};
+use warpfold_device::algorithms::{Compacted, Select, SelectFlaggedOf, SelectOf};
 use warpfold_device::grid::{Length, Offset};
-use warpfold_device::sources::{Counting, Flagged, Load, Map, Store, Unique, Zip};
-use warpfold_device::{Compiled, Global, Sink, Source};
+use warpfold_device::sources::{Counting, Load, Map, Store, Unique, Zip};
+use warpfold_device::{Compiled, Sink, Source};
 
-use super::{by_key, indexed, tunings};
-use crate::launch::{Call, Check};
-use crate::{Comparison, Element, FaultKind, Index, Predicate, Result, Slice, SliceMut, Stream};
-
-static TOO_MANY_SELECTED: Check = Check::new(
-    FaultKind::TooShort,
-    "output",
-    "{found} items are selected, but the output has room for {expected}",
-);
-static TOO_MANY_REJECTED: Check = Check::new(
-    FaultKind::TooShort,
-    "rejected",
-    "{found} items are rejected, but rejected has room for {expected}",
-);
+use super::compaction::{Outputs, TOO_MANY_SELECTED, by_flags, by_predicate, launch};
+use super::keys::heads;
+use super::outputs::expect_to_hold;
+use crate::launch::Call;
+use crate::{Comparison, Element, Index, Predicate, Result, Slice, SliceMut, Stream};
 
 /// Stable selection. Each call writes how many items it kept to `count`, on the device.
 ///
@@ -62,13 +51,8 @@ impl DeviceSelect {
         output: impl Into<SliceMut<'a, T>>,
         count: impl Into<SliceMut<'a, u64>>,
     ) -> Result<()> {
-        by_flags::<T, T>(
-            stream,
-            table,
-            input.into(),
-            flags.into(),
-            Outputs::selection(output.into(), count.into()),
-        )
+        let outputs = Outputs::selection(output.into(), count.into());
+        by_flags::<T, T>(stream, table, input.into(), flags.into(), outputs)
     }
 
     /// Keeps the items that pass `predicate`.
@@ -89,12 +73,8 @@ impl DeviceSelect {
         output: impl Into<SliceMut<'a, T>>,
         count: impl Into<SliceMut<'a, u64>>,
     ) -> Result<()> {
-        by_predicate(
-            stream,
-            input.into(),
-            predicate,
-            Outputs::selection(output.into(), count.into()),
-        )
+        let outputs = Outputs::selection(output.into(), count.into());
+        by_predicate(stream, input.into(), predicate, outputs)
     }
 
     /// Keeps the first item of each run of `==` items. Every NaN is kept.
@@ -119,7 +99,7 @@ impl DeviceSelect {
         unsafe {
             stream.enqueue(|call| {
                 let length = call.length(&[("input", input.extent())])?;
-                let source = Unique::<T::Bits>::new(by_key::heads(call, "input", input)?);
+                let source = Unique::<T::Bits>::new(heads(call, "input", input)?);
                 outputs
                     .launch(call, T::Table::default(), length, source, |array| Store(array.cast()))
             })
@@ -144,7 +124,7 @@ impl DeviceSelect {
         count: impl Into<SliceMut<'a, u64>>,
     ) -> Result<()> {
         let (input, outputs) = (input.into(), Outputs::selection(output.into(), count.into()));
-        indexed::expect_to_hold::<I>(input.len().saturating_sub(1))?;
+        expect_to_hold::<I>("output", input.len().saturating_sub(1))?;
         // SAFETY: the kernel reads `length` items.
         unsafe {
             stream.enqueue(|call| {
@@ -172,99 +152,4 @@ impl DeviceSelect {
             (call.write_one("count", Some(count.into()))?, call.faults(&TOO_MANY_SELECTED));
         launch(call, table, length, source, Compacted { sink, capacity, count, too_short }, None)
     }
-}
-
-/// Where a selection or a partition writes.
-pub(super) struct Outputs<'a, T> {
-    pub selected: SliceMut<'a, T>,
-    pub rejected: Option<SliceMut<'a, T>>,
-    pub count: SliceMut<'a, u64>,
-}
-
-impl<'a, T: Pod> Outputs<'a, T> {
-    fn selection(selected: SliceMut<'a, T>, count: SliceMut<'a, u64>) -> Self {
-        Self { selected, rejected: None, count }
-    }
-
-    fn launch<S: Source<Item = (bool, D::Item)>, D: Sink>(
-        self,
-        call: &Call,
-        table: impl Compiled<Select<S, D>> + Copy,
-        length: Length,
-        source: S,
-        sink: fn(Global<T>) -> D,
-    ) -> Result<()> {
-        let selected =
-            compacted(call, "output", self.selected, Some(self.count), &TOO_MANY_SELECTED, sink)?;
-        let rejected = self
-            .rejected
-            .map(|rejected| compacted(call, "rejected", rejected, None, &TOO_MANY_REJECTED, sink));
-        launch(call, table, length, source, selected, rejected.transpose()?)
-    }
-}
-
-/// `U` has the layout of `T`.
-pub(super) fn by_flags<T: Pod, U: Pod>(
-    stream: &Stream,
-    table: impl Compiled<SelectFlaggedOf<U>> + Copy,
-    input: Slice<T>,
-    flags: Slice<u8>,
-    outputs: Outputs<T>,
-) -> Result<()> {
-    // SAFETY: the kernel reads `length` items and flags.
-    unsafe {
-        stream.enqueue(|call| {
-            let length = call.length(&[("input", input.extent()), ("flags", flags.extent())])?;
-            let flags =
-                Map(Load(call.read("flags", flags)?), Comparison::NotEqual(0_u8).function());
-            let source = Zip(flags, Load(call.read("input", input.cast::<U>())?));
-            outputs.launch(call, table, length, source, |array| Store(array.cast()))
-        })
-    }
-}
-
-pub(super) fn by_predicate<T: Pod, P: Predicate<T, Table: Compiled<SelectOf<P::Function>>>>(
-    stream: &Stream,
-    input: Slice<T>,
-    predicate: P,
-    outputs: Outputs<T>,
-) -> Result<()> {
-    // SAFETY: the function's input has the layout of `T`, and the kernel reads `length` items.
-    unsafe {
-        stream.enqueue(|call| {
-            let length = call.length(&[("input", input.extent())])?;
-            let source =
-                Map(Load(call.read("input", input)?.cast()), Flagged(predicate.function()));
-            outputs.launch(call, P::Table::default(), length, source, |array| Store(array.cast()))
-        })
-    }
-}
-
-/// An output that kernels fill only as far as its length.
-pub(super) fn compacted<T: Pod, D>(
-    call: &Call,
-    name: &'static str,
-    output: SliceMut<T>,
-    count: Option<SliceMut<u64>>,
-    too_short: &'static Check,
-    sink: fn(Global<T>) -> D,
-) -> Result<Compacted<D>> {
-    let capacity = output.as_slice().exact_len(name)? as u64;
-    let (sink, count) = (sink(call.write(name, output)?), call.write_one("count", count)?);
-    Ok(Compacted { sink, capacity, count, too_short: call.faults(too_short) })
-}
-
-fn launch<S: Source<Item = (bool, D::Item)>, D: Sink, O: Offset>(
-    call: &Call,
-    table: impl Compiled<Select<S, D, O>> + Copy,
-    length: Length,
-    source: S,
-    selected: Compacted<D>,
-    rejected: Option<Compacted<D>>,
-) -> Result<()> {
-    let (keeps_rejected, rejected) = (rejected.is_some(), rejected.unwrap_or(selected));
-    let tuning = call.tuning(&tunings::SELECT).limit_items_per_thread(MAX_FLAGGED_ITEMS);
-    let kernel =
-        |tiles, look_back| Select { tiles, look_back, source, selected, rejected, keeps_rejected };
-    call.launch_tiles(table, length, tuning, kernel)
 }

@@ -44,13 +44,8 @@ impl DeviceTransform {
             stream.enqueue(|call| {
                 let length = call.length(&[("output", output.extent())])?;
                 let sink = Store(call.write("output", output)?.cast::<T::Bits>());
-                Self::enqueue(
-                    call,
-                    T::Table::default(),
-                    length,
-                    Constant(bytemuck::cast(value)),
-                    sink,
-                )
+                let source = Constant(bytemuck::cast(value));
+                Self::enqueue(call, T::Table::default(), length, source, sink)
             })
         }
     }
@@ -79,13 +74,8 @@ impl DeviceTransform {
         unsafe {
             stream.enqueue(|call| {
                 let length = call.length(&[("output", output.extent())])?;
-                Self::enqueue(
-                    call,
-                    T::Table::default(),
-                    length,
-                    source,
-                    Store(call.write("output", output)?.cast()),
-                )
+                let sink = Store(call.write("output", output)?.cast());
+                Self::enqueue(call, T::Table::default(), length, source, sink)
             })
         }
     }
@@ -119,13 +109,8 @@ impl DeviceTransform {
                     call.length(&[("input", input.extent()), ("output", output.extent())])?;
                 let (array, width) = (call.read("input", input)?.cast(), size_of::<I>() as u32);
                 let source = Converted::<O::Native> { array, width, encoding, output: PhantomData };
-                Self::enqueue(
-                    call,
-                    O::Table::default(),
-                    length,
-                    source,
-                    Store(call.write("output", output)?.cast()),
-                )
+                let sink = Store(call.write("output", output)?.cast());
+                Self::enqueue(call, O::Table::default(), length, source, sink)
             })
         }
     }

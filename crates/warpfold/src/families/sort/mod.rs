@@ -1,40 +1,14 @@
 //! Sorting by radix.
 
-use std::ops::Range;
+mod arrays;
+mod options;
+mod passes;
 
+use arrays::{Array, numbered, sort};
 use bytemuck::Pod;
+pub use options::SortOptions;
 
-use super::sort_passes::{Job, Moved};
-use crate::launch::{Call, Extent};
-use crate::{Element, Error, Index, Result, Slice, SliceMut, Stream};
-
-/// The direction of a sort, and the bits of the keys that count.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[must_use]
-pub struct SortOptions {
-    pub(super) descending: bool,
-    pub(super) bits: Option<Range<u32>>,
-}
-
-impl SortOptions {
-    /// The least key first.
-    pub fn ascending() -> Self {
-        Self::default()
-    }
-
-    /// The greatest key first. Equal keys still keep their order.
-    pub fn descending() -> Self {
-        Self { descending: true, ..Self::default() }
-    }
-
-    /// Compares only these bits of each key, bit 0 being the lowest. Each 8 bits cost one pass.
-    ///
-    /// They are the bits of an unsigned integer in the keys' order: a signed key has its sign bit
-    /// flipped, and so has a float unless it is negative, when all its bits are.
-    pub fn bits(self, bits: Range<u32>) -> Self {
-        Self { bits: Some(bits), ..self }
-    }
-}
+use crate::{Element, Index, Result, Slice, SliceMut, Stream};
 
 /// Stable sorts of integers and floats, at any length.
 ///
@@ -203,69 +177,3 @@ impl DeviceRadixSort {
 }
 
 const KEYS: [&str; 2] = ["keys", "keys_out"];
-
-/// One array of a sort, with the names that errors give its slices.
-enum Array<'a, T> {
-    Copied([&'static str; 2], Slice<'a, T>, SliceMut<'a, T>),
-    InPlace(&'static str, SliceMut<'a, T>),
-    /// Keys that are not wanted in the end.
-    Dropped(&'static str, Slice<'a, T>),
-    /// Values that start as 0, 1, 2, ...
-    Numbered(&'static str, SliceMut<'a, T>),
-}
-
-impl<'a, T: Pod> Array<'a, T> {
-    fn extents(&self) -> Vec<(&'static str, Extent<'a>)> {
-        match self {
-            Self::Copied([from, to], input, output) => {
-                vec![(from, input.extent()), (to, output.extent())]
-            }
-            Self::InPlace(name, items) | Self::Numbered(name, items) => {
-                vec![(name, items.extent())]
-            }
-            Self::Dropped(name, input) => vec![(name, input.extent())],
-        }
-    }
-
-    fn resolve(self, call: &Call) -> Result<Moved> {
-        let (input, output) = match self {
-            Self::Copied([from, to], input, output) => {
-                (Some(call.read(from, input)?), Some(call.write(to, output)?))
-            }
-            Self::InPlace(name, items) => call.write(name, items).map(|at| (Some(at), Some(at)))?,
-            Self::Dropped(name, input) => (Some(call.read(name, input)?), None),
-            Self::Numbered(name, output) => (None, Some(call.write(name, output)?)),
-        };
-        Ok(Moved::new(input, output))
-    }
-}
-
-fn numbered<I: Index>(indices: SliceMut<I>) -> Result<Array<I>> {
-    let (needed, most) = (indices.len().saturating_sub(1) as u64, I::LIMIT);
-    if needed > most {
-        return Err(Error::TooNarrow { argument: "indices", dtype: I::DTYPE, needed, most });
-    }
-    Ok(Array::Numbered("indices", indices))
-}
-
-fn sort<K: Element, A: Pod, B: Pod>(
-    stream: &Stream,
-    keys: Array<K>,
-    first: Option<Array<A>>,
-    second: Option<Array<B>>,
-    options: &SortOptions,
-) -> Result<()> {
-    let mut extents = keys.extents();
-    extents.extend(first.iter().flat_map(Array::extents));
-    extents.extend(second.iter().flat_map(Array::extents));
-    // SAFETY: every array has the length, and a pass writes a permutation of its input to another
-    // array: the digits that it ranks are those that the histogram counted.
-    unsafe {
-        stream.enqueue(|call| {
-            let (length, keys) = (call.length(&extents)?, keys.resolve(call)?);
-            let first = first.map(|array| array.resolve(call)).transpose()?;
-            let second = second.map(|array| array.resolve(call)).transpose()?;
-            Job { call, length, keys, values: [first, second] }.run::<K>(options)
-        })
-    }
-}

@@ -6,7 +6,7 @@ use warpfold_device::block::{BlockRadixRank, DIGITS};
 use warpfold_device::grid::Length;
 use warpfold_sort_kernels::Sorts;
 
-use super::SortOptions;
+use super::options::SortOptions;
 use crate::launch::{Call, Grid, Tuning, Tunings};
 use crate::{Buffer, Element, Error, Result};
 
