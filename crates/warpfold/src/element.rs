@@ -15,7 +15,7 @@ use crate::{DType, bf16, f16};
 
 /// A shipped item type: the 8- to 64-bit integers, [`f16`](struct@f16), [`bf16`], `f32` and `f64`.
 ///
-/// This one bound gives generic code every shipped operation on the type.
+/// This one bound gives generic code every shipped operation on the type. This trait is sealed.
 pub trait Element:
     Pod + Send + Sync + Debug + Display + PartialOrd + SumInto<Self> + Shipped
 {
@@ -25,6 +25,8 @@ pub trait Element:
 
 /// Items whose sum can be written as `O`: any [`Element`] as itself, an integer as the wider 32-
 /// and 64-bit types of its sign, a 16-bit float as `f32`, and `f32` as `f64`.
+///
+/// This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "no sum of `{Self}` into `{O}` is shipped",
     note = "convert the items first, or instantiate the sum in a kernel crate of your own"
@@ -32,6 +34,8 @@ pub trait Element:
 pub trait SumInto<O>: Pod + Sealed<O> {}
 
 /// A type of offsets and indices: `u32`, `u64`, `i32` or `i64`.
+///
+/// This trait is sealed.
 pub trait Index: Element + Ord + Eq + TryFrom<u64> + TryInto<u64> {
     /// The greatest value.
     const LIMIT: u64;

@@ -16,20 +16,26 @@ pub enum Error {
     /// No NVIDIA driver could be loaded.
     NoDriver,
     /// The driver supports only CUDA `version` (major, minor).
+    #[non_exhaustive]
     DriverTooOld { version: (u32, u32) },
     /// The driver sees `count` GPUs, and `ordinal` is not one of them.
+    #[non_exhaustive]
     NoSuchGpu { ordinal: u32, count: u32 },
     /// The card `name` has a `compute_capability` below 7.5.
+    #[non_exhaustive]
     CardTooOld { name: String, compute_capability: (u32, u32) },
     /// An allocation `needed` more bytes than were `free` of the device's `total`.
     OutOfMemory { needed: u64, free: u64, total: u64 },
     /// `argument` has `len` items, where `expected` follows from `other`.
     LengthMismatch { argument: &'static str, len: usize, other: &'static str, expected: usize },
     /// `argument` lives on `owner`, and the stream on `device`.
+    #[non_exhaustive]
     WrongDevice { argument: &'static str, owner: String, device: String },
     /// `range` does not lie within `len` items.
+    #[non_exhaustive]
     OutOfRange { range: Range<usize>, len: usize },
     /// `output` shares memory with `other`.
+    #[non_exhaustive]
     Overlap { output: &'static str, other: &'static str },
     /// `argument` has the type `dtype`, which holds at `most` less than the `needed` value.
     TooNarrow { argument: &'static str, dtype: DType, needed: u64, most: u64 },
@@ -40,8 +46,10 @@ pub enum Error {
     /// A kernel panicked, or the emulator found a mistake in it.
     Kernel(Diagnostic),
     /// The PTX of `kernel` in `package` is missing, or was made from other sources.
+    #[non_exhaustive]
     StalePtx { package: &'static str, kernel: &'static str },
     /// The driver's `function` returned `code`.
+    #[non_exhaustive]
     Driver { function: &'static str, code: u32, message: String },
 }
 

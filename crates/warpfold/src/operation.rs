@@ -1,5 +1,7 @@
 //! The operators that scans and reductions are called with.
 
+use std::fmt;
+
 use bytemuck::Pod;
 use warpfold_device::Fold;
 use warpfold_device::folds::{self, ArgExtreme, Extreme};
@@ -142,6 +144,17 @@ shipped! {
 }
 
 /// An operator of your own, with the table of your kernel crate that instantiates it.
+///
+/// ```
+/// # use warpfold::*;
+/// # use warpfold_kernels::Primitives as Kernels;
+/// # let stream = Device::emulator()?.stream()?;
+/// # let add = warpfold_device::folds::Sum::<u32>::default();
+/// // `Kernels` has a line `ReduceOf<F>`, for the type `F` of `add`.
+/// let operator = Custom::new(Kernels, add).with_identity(0);
+/// assert_eq!(DeviceReduce::reduce(&stream, &stream.upload(&[1, 2, 3])?, operator)?, 6);
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Custom<T, F: Fold> {
     _table: T,
@@ -160,6 +173,12 @@ impl<T, F: Fold> Custom<T, F> {
     #[must_use]
     pub fn with_identity(self, identity: F::Output) -> Self {
         Self { identity: Some(identity), ..self }
+    }
+}
+
+impl<T, F: Fold> fmt::Debug for Custom<T, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Custom({})", std::any::type_name::<F>())
     }
 }
 

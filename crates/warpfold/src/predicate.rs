@@ -61,6 +61,20 @@ impl<T: Element> Predicate<T> for Comparison<T> {
 }
 
 /// A predicate of your own, with the table of your kernel crate that instantiates it.
+///
+/// ```
+/// # use warpfold::*;
+/// # use warpfold_kernels::Primitives as Kernels;
+/// # let stream = Device::emulator()?.stream()?;
+/// # let is_positive = Comparison::Greater(0.0_f32).function();
+/// let input = stream.upload(&[3.0, -1.0, 4.0])?;
+/// let (mut output, mut count) = (stream.allocate(3)?, stream.scalar(0)?);
+/// // `Kernels` has a line `SelectOf<P>`, for the type `P` of `is_positive`.
+/// let predicate = CustomPredicate::new(Kernels, is_positive);
+/// DeviceSelect::filter(&stream, &input, predicate, &mut output, &mut count)?;
+/// assert_eq!(stream.download(output.prefix(&count))?, [3.0, 4.0]);
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct CustomPredicate<T, F> {
     _table: T,

@@ -132,6 +132,24 @@ impl DeviceScan {
 
     /// Scans `length` items of any source into any sink, within a call of your own. The table's
     /// line decides the offset type `O`. An exclusive scan and a total need an initial value.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # use warpfold_kernels::Primitives as Kernels;
+    /// # use warpfold_device::{folds, grid::Length, sources::{Load, Store}};
+    /// # let stream = Device::emulator()?.stream()?;
+    /// let (input, mut output) = (stream.upload(&[1_u32, 2, 3])?, stream.allocate::<u32>(3)?);
+    /// let (sum, options) = (folds::Sum::<u32>::default(), ScanOptions::inclusive());
+    /// // SAFETY: the source and the sink have 3 items each.
+    /// unsafe {
+    ///     stream.enqueue(|call| {
+    ///         let arrays = (Load(call.read("input", &input)?), Store(call.write("output", &mut output)?));
+    ///         DeviceScan::enqueue::<_, _, _, u64>(call, Kernels, Length::exact(3), arrays, sum, options)
+    ///     })
+    /// }?;
+    /// assert_eq!(stream.download(&output)?, [1, 3, 6]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn enqueue<S, D, F, O>(
         call: &Call,
         table: impl Compiled<Scan<S, D, F, O>> + Copy,

@@ -103,6 +103,27 @@ impl DeviceSegmentedReduce {
 
     /// Reduces the segments of `length` items of any source into any sink, within a call of your
     /// own. The sink takes one item for each segment. The segments cannot be separate ranges.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # use warpfold_kernels::Primitives as Kernels;
+    /// # use warpfold_device::{folds, grid::Length, sources::{Ragged, Store}};
+    /// # let stream = Device::emulator()?.stream()?;
+    /// # let input = stream.upload(&[1_u32, 2, 3, 4])?;
+    /// let (mut sums, sum) = (stream.allocate::<u32>(2)?, folds::Sum::<u32>::default());
+    /// let (length, pairs) = (Length::exact(4), Segments::fixed(2));
+    /// // SAFETY: the source has 4 items, and the sink has room for their 2 segments.
+    /// unsafe {
+    ///     stream.enqueue(|call| {
+    /// #       let source = Ragged::plain(call.read("input", &input)?);
+    ///         // `source` gives 1, 2, 3 and 4.
+    ///         let arrays = (source, Store(call.write("sums", &mut sums)?));
+    ///         DeviceSegmentedReduce::enqueue::<_, _, _, u64>(call, Kernels, length, arrays, pairs, sum, 0)
+    ///     })
+    /// }?;
+    /// assert_eq!(stream.download(&sums)?, [3, 7]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn enqueue<'a, S, D, F, O>(
         call: &Call,
         table: impl Compiled<SegmentedReduce<S, D, F, O>> + Copy,

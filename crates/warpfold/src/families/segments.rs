@@ -35,6 +35,7 @@ static RANGES_OVERLAP: Check = Check::new(
 /// Their lengths need no hint: work is shared out by items plus segments. Wrong offsets are a
 /// [`Fault`](crate::Fault).
 #[derive(Clone, Copy, Debug)]
+#[must_use]
 pub struct Segments<'a>(Form<'a>);
 
 #[derive(Clone, Copy, Debug)]

@@ -43,6 +43,17 @@ impl DeviceSelect {
     }
 
     /// [`flagged`](Self::flagged) for items of your own, whose `SelectFlaggedOf<T>` is in `table`.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # use warpfold_kernels::Primitives as Kernels;
+    /// # let stream = Device::emulator()?.stream()?;
+    /// let (input, flags) = (stream.upload(&[7_u32, 8, 9])?, stream.upload(&[0, 1, 1])?);
+    /// let (mut output, mut count) = (stream.allocate(3)?, stream.scalar(0)?);
+    /// DeviceSelect::flagged_with(&stream, Kernels, &input, &flags, &mut output, &mut count)?;
+    /// assert_eq!(stream.download(output.prefix(&count))?, [8, 9]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn flagged_with<'a, T: Pod>(
         stream: &Stream,
         table: impl Compiled<SelectFlaggedOf<T>> + Copy,
@@ -140,6 +151,27 @@ impl DeviceSelect {
 
     /// Of `length` pairs of a flag and an item from any source, writes the flagged items to any sink
     /// that has room for `capacity`, within a call of your own.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # use warpfold_kernels::Primitives as Kernels;
+    /// # use warpfold_device::sources::{Flagged, Load, Map, Store};
+    /// # let stream = Device::emulator()?.stream()?;
+    /// # let is_positive = Comparison::Greater(0.0_f32).function();
+    /// let input = stream.upload(&[3.0_f32, -1.0, 4.0])?;
+    /// let (mut output, mut count) = (stream.allocate::<f32>(2)?, stream.scalar(0)?);
+    /// // SAFETY: the source has `length` items, and the sink has room for 2.
+    /// unsafe {
+    ///     stream.enqueue(|call| {
+    ///         let length = call.length(&[("input", input.as_slice().extent())])?;
+    ///         let source = Map(Load(call.read("input", &input)?), Flagged(is_positive));
+    ///         let sink = Store(call.write("output", &mut output)?);
+    ///         DeviceSelect::enqueue::<_, _, u64>(call, Kernels, length, (source, sink), 2, &mut count)
+    ///     })
+    /// }?;
+    /// assert_eq!(stream.download(&output)?, [3.0, 4.0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn enqueue<'a, S: Source<Item = (bool, D::Item)>, D: Sink, O: Offset>(
         call: &Call,
         table: impl Compiled<Select<S, D, O>> + Copy,

@@ -116,6 +116,23 @@ impl DeviceTransform {
     }
 
     /// Writes `length` items of any source to any sink, within a call of your own.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # use warpfold_kernels::Primitives as Kernels;
+    /// # use warpfold_device::{grid::Length, sources::{Constant, Store}};
+    /// # let stream = Device::emulator()?.stream()?;
+    /// let mut output = stream.allocate::<u32>(3)?;
+    /// // SAFETY: the sink has room for 3 items.
+    /// unsafe {
+    ///     stream.enqueue(|call| {
+    ///         let sink = Store(call.write("output", &mut output)?);
+    ///         DeviceTransform::enqueue(call, Kernels, Length::exact(3), Constant(7_u32), sink)
+    ///     })
+    /// }?;
+    /// assert_eq!(stream.download(&output)?, [7, 7, 7]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn enqueue<S: Source, D: Sink<Item = S::Item>>(
         call: &Call,
         table: impl Compiled<Transform<S, D>>,
