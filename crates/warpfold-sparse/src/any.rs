@@ -1,6 +1,6 @@
 //! Matrices whose offset and index types are chosen at run time.
 
-use warpfold::{Result, Slice, SliceMut, Stream};
+use warpfold::{Operand, Result, Slice, SliceMut, Stream};
 
 use crate::dense::Survey;
 use crate::{Axis, Columns, Compressed, Dense, IndexBase, Owned, Rows, Value};
@@ -86,5 +86,17 @@ impl<T: Value> AnyCsr<T> {
         y: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
         with_matrix!(self, matrix => matrix.spmv(stream, x, y))
+    }
+
+    /// As [`Compressed::spmv_scaled`].
+    pub fn spmv_scaled<'a>(
+        &self,
+        stream: &Stream,
+        alpha: impl Into<Operand<'a, T>>,
+        x: impl Into<Slice<'a, T>>,
+        beta: impl Into<Operand<'a, T>>,
+        y: impl Into<SliceMut<'a, T>>,
+    ) -> Result<()> {
+        with_matrix!(self, matrix => matrix.spmv_scaled(stream, alpha, x, beta, y))
     }
 }

@@ -3,7 +3,8 @@
 use warpfold::{Index, Result, SliceMut, Stream};
 use warpfold_sparse_kernels::Diagonal;
 
-use crate::launch::{expect_len, thread_grid};
+use crate::checks::expect_len;
+use crate::launch::thread_grid;
 use crate::{Axis, Compressed, Storage, Value};
 
 impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I> {

@@ -15,7 +15,7 @@ pub enum IndexBase {
     One = 1,
 }
 
-/// What a matrix's offsets run over: [`Rows`] or [`Columns`].
+/// What a matrix's offsets run over: [`Rows`] or [`Columns`]. This trait is sealed.
 pub trait Axis: Sealed + 'static {
     /// The other one.
     type Other: Axis<Other = Self>;
@@ -46,12 +46,12 @@ pub(crate) fn oriented<A: Axis, T>((rows, cols): (T, T)) -> (T, T) {
     if A::IS_ROWS { (rows, cols) } else { (cols, rows) }
 }
 
-/// How a matrix holds its arrays: [`Owned`] or [`Borrowed`].
+/// How a matrix holds its arrays: [`Owned`] or [`Borrowed`]. This trait is sealed.
 pub trait Storage: Sealed {
     /// One array.
     type Array<T: Pod>;
 
-    /// Its items.
+    #[doc(hidden)]
     fn slice<T: Pod>(array: &Self::Array<T>) -> Slice<'_, T>;
 }
 

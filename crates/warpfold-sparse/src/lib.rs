@@ -17,13 +17,16 @@
 
 mod any;
 mod assembly;
+mod checks;
 mod dense;
 mod diagonal;
 mod host;
+mod host_memory;
 mod interop;
 mod kinds;
 mod launch;
 mod matrix;
+mod outputs;
 mod parts;
 mod spmv;
 mod validate;
@@ -31,14 +34,18 @@ mod value;
 
 pub use any::{AnyCompressed, AnyCsc, AnyCsr};
 pub use assembly::{Coo, CooBuilder, TransposePlan};
-pub use dense::{AsDense, Dense, DenseMut, Estimate, Layout, Outputs};
+pub use dense::{AsDense, Dense, DenseMut, Estimate, Layout};
 pub use host::{HostCsr, HostDense};
 #[cfg(feature = "files")]
-pub use interop::files::{FileError, file_values};
+pub use interop::files::FileError;
+#[cfg(feature = "files")]
+#[doc(hidden)]
+pub use interop::files::file_values;
 #[cfg(feature = "ndarray")]
 pub use interop::ndarray::DenseBuffer;
 pub use kinds::{Axis, Borrowed, Columns, IndexBase, Owned, Rows, Storage};
 pub use matrix::{Compressed, Csc, CscView, Csr, CsrView};
 pub use num_complex::{Complex, Complex32, Complex64};
+pub use outputs::Outputs;
 pub use spmv::{PlanFormat, PlanOptions, SpmvPlan};
 pub use value::Value;

@@ -2,8 +2,8 @@
 
 use warpfold::{Buffer, Index, Result, Slice, Stream};
 
+use crate::checks::expect_len;
 use crate::kinds::oriented;
-use crate::launch::expect_len;
 use crate::matrix::Facts;
 use crate::{Axis, Borrowed, Compressed, IndexBase, Owned, Storage, Value};
 
@@ -31,6 +31,15 @@ impl<A: Axis, T: Value, O: Index, I: Index> Compressed<A, Owned, T, O, I> {
     }
 
     /// As [`from_parts`](Self::from_parts), for a matrix whose entries are all one.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let (offsets, columns) = (stream.upload(&[0, 2])?, stream.upload(&[0, 2])?);
+    /// let a = Csr::<f32>::from_pattern(&stream, (1, 3), offsets, columns, IndexBase::Zero)?;
+    /// assert!(a.nnz() == 2 && a.values().is_none());
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn from_pattern(
         stream: &Stream,
         shape: (usize, usize),
@@ -42,6 +51,14 @@ impl<A: Axis, T: Value, O: Index, I: Index> Compressed<A, Owned, T, O, I> {
     }
 
     /// Uploads arrays that count from zero, and checks them.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csr::<f64>::from_host(&stream, (2, 3), &[0, 2, 3], &[0, 2, 0], &[1.0, 2.0, 3.0])?;
+    /// assert_eq!((a.shape(), a.nnz(), a.is_canonical()), ((2, 3), 3, true));
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn from_host(
         stream: &Stream,
         shape: (usize, usize),

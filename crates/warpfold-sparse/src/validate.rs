@@ -1,11 +1,12 @@
 //! The checks that a matrix passes when it is made.
 
 use warpfold::launch::Check;
-use warpfold::{FaultKind, Index, Result, Stream};
+use warpfold::{Buffer, FaultKind, Index, Result, Slice, Stream};
 use warpfold_sparse_kernels::{CheckIndices, CheckOffsets, Sparse, Summary};
 
-use crate::launch::{Limit, check_shape, expect_len, thread_grid};
-use crate::{Axis, Compressed, Storage, Value};
+use crate::checks::{Limit, check_shape, expect_len, lines_and_one};
+use crate::launch::thread_grid;
+use crate::{Axis, Compressed, IndexBase, Storage, Value};
 
 const fn offsets(kind: FaultKind, sentence: &'static str) -> Check {
     Check::new(kind, "offsets", sentence)
@@ -41,11 +42,6 @@ static OUT_OF_RANGE: [[Check; 2]; 2] = [
     ],
 ];
 
-/// What the length of the offsets follows from.
-pub(crate) fn lines_and_one<A: Axis>() -> &'static str {
-    if A::IS_ROWS { "the rows plus one" } else { "the columns plus one" }
-}
-
 impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I> {
     /// Checks the arrays, and learns the facts that they hold.
     pub(crate) fn validated(mut self, stream: &Stream) -> Result<Self> {
@@ -53,12 +49,10 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         expect_len("offsets", self.offsets(), lines_and_one::<A>(), self.facts.lines + 1)?;
         let nnz = self.indices().exact_len("indices")?;
         self.values().map_or(Ok(()), |values| expect_len("values", values, "indices", nnz))?;
-        let (rows, cols) = (self.facts.lines as u64, self.facts.width as u64);
-        let (nnz, base) = (nnz as u64, self.facts.base as u64);
+        let (rows, nnz, base) = (self.facts.lines as u64, nnz as u64, self.facts.base as u64);
         Limit::of::<O>().check("offsets", base + nnz)?;
 
-        let mut summary = stream.scratch::<u64>(Summary::WORDS)?;
-        stream.zero(&mut summary)?;
+        let mut summary = blank_summary(stream)?;
         // Two calls, so that a fault in the offsets comes before any in the indices.
         // SAFETY: the lengths are checked, and an offset is followed only once it is in range.
         unsafe {
@@ -77,25 +71,47 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                 };
                 call.launch(Sparse, &check, thread_grid(rows + 1))
             })?;
-            // Only a conversion knows that already, and the indices that it wrote need no check.
-            if !self.facts.canonical {
-                stream.enqueue(|call| {
-                    let check = CheckIndices {
-                        indices: call.indices("indices", self.indices())?,
-                        base,
-                        cols,
-                        nnz,
-                        summary: call.write("summary", &mut summary)?,
-                        out_of_range: call
-                            .faults(&OUT_OF_RANGE[usize::from(A::IS_ROWS)][base as usize]),
-                    };
-                    call.launch(Sparse, &check, thread_grid(nnz))
-                })?;
-            }
+        }
+        // Only a conversion knows that already, and the indices that it wrote need no check.
+        if !self.facts.canonical {
+            let out_of_range = &OUT_OF_RANGE[usize::from(A::IS_ROWS)];
+            let range = (self.facts.base, self.facts.width);
+            check_indices(stream, ("indices", self.indices()), range, out_of_range, &mut summary)?;
         }
         let summary = stream.download(&summary)?;
         self.facts.longest = summary[Summary::LONGEST_ROW];
         self.facts.canonical |= summary[Summary::DESCENTS] == summary[Summary::DESCENTS_AT_STARTS];
         Ok(self)
+    }
+}
+
+/// Scratch for what the checks learn.
+pub(crate) fn blank_summary(stream: &Stream) -> Result<Buffer<u64>> {
+    let mut summary = stream.scratch(Summary::WORDS)?;
+    stream.zero(&mut summary).map(|()| summary)
+}
+
+/// Faults unless each index names one of `count` places from `base`. `out_of_range` has a check
+/// for each base, and `summary` is from [`blank_summary`].
+pub(crate) fn check_indices<I: Index>(
+    stream: &Stream,
+    (name, indices): (&'static str, Slice<I>),
+    (base, count): (IndexBase, usize),
+    out_of_range: &'static [Check; 2],
+    summary: &mut Buffer<u64>,
+) -> Result<()> {
+    // SAFETY: the kernel reads each index, and adds to the summary atomically.
+    unsafe {
+        stream.enqueue(|call| {
+            let check = CheckIndices {
+                indices: call.indices(name, indices)?,
+                base: base as u64,
+                cols: count as u64,
+                nnz: indices.len() as u64,
+                summary: call.write("summary", summary)?,
+                out_of_range: call.faults(&out_of_range[base as usize]),
+            };
+            call.launch(Sparse, &check, thread_grid(check.nnz))
+        })
     }
 }

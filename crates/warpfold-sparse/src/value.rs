@@ -8,7 +8,7 @@ use warpfold_sparse_kernels::{Field, Kernels, Sparse};
 
 /// A type of a matrix's values: `f32`, `f64`, [`Complex32`] or [`Complex64`].
 ///
-/// Each has `+`, `*`, and the constants `ZERO` and `ONE`.
+/// Each has `+`, `*`, and the constants `ZERO` and `ONE`. This trait is sealed.
 pub trait Value: Field + Pod + Debug + Send + Sync + Shipped {}
 
 /// The kernels of a type. Public in name only.

@@ -6,7 +6,14 @@ use warpfold::{Error, Index, Result, Stream};
 
 use super::Coo;
 use crate::Value;
-use crate::launch::{Limit, check_shape};
+use crate::checks::{Limit, check_shape};
+use crate::host_memory::{no_room, reserve};
+
+/// What errors call the builder's arrays.
+const ENTRIES: &str = "the entries";
+
+/// A row and a column, in a type that can be hashed.
+type Place = [Option<u64>; 2];
 
 /// Collects a matrix's entries on the host, in any order. Its memory follows the entries alone.
 ///
@@ -60,8 +67,9 @@ impl<T: Value, I: Index> CooBuilder<T, I> {
             let reason = format!("at ({row}, {col}) is outside a matrix of {rows} x {cols}");
             return Err(Error::invalid("an entry", reason));
         };
-        let reserved = self.rows.try_reserve(1).and(self.cols.try_reserve(1));
-        reserved.and(self.values.try_reserve(1)).map_err(no_room)?;
+        reserve(ENTRIES, &mut self.rows, 1)?;
+        reserve(ENTRIES, &mut self.cols, 1)?;
+        reserve(ENTRIES, &mut self.values, 1)?;
         self.rows.push(row);
         self.cols.push(col);
         self.values.push(value);
@@ -71,7 +79,7 @@ impl<T: Value, I: Index> CooBuilder<T, I> {
     /// Replaces what is at `row` and `col` with `value`. Slower than [`add`](Self::add): what it
     /// replaces is found on the host.
     pub fn insert(&mut self, row: usize, col: usize, value: T) -> Result<()> {
-        self.inserts.try_reserve(1).map_err(no_room)?;
+        reserve(ENTRIES, &mut self.inserts, 1)?;
         self.add(row, col, value)?;
         self.inserts.push(self.values.len() - 1);
         Ok(())
@@ -119,12 +127,14 @@ impl<T: Value, I: Index> CooBuilder<T, I> {
             return Ok(());
         }
         let (mut taken, mut first_kept) = (HashSet::new(), self.values.len());
-        taken.try_reserve(self.inserts.len()).map_err(no_room)?;
+        let inserts = self.inserts.len();
+        taken.try_reserve(inserts).map_err(|_| no_room::<Place>(ENTRIES, inserts))?;
         for entry in (0..self.values.len()).rev() {
             let (row, col) = (self.rows[entry], self.cols[entry]);
-            let place: [Option<u64>; 2] = [row.try_into().ok(), col.try_into().ok()];
+            let place: Place = [row.try_into().ok(), col.try_into().ok()];
             let is_insert = self.inserts.pop_if(|last| *last == entry).is_some();
-            if if is_insert { taken.insert(place) } else { !taken.contains(&place) } {
+            let is_kept = if is_insert { taken.insert(place) } else { !taken.contains(&place) };
+            if is_kept {
                 first_kept -= 1;
                 (self.rows[first_kept], self.cols[first_kept]) = (row, col);
                 self.values[first_kept] = self.values[entry];
@@ -135,8 +145,4 @@ impl<T: Value, I: Index> CooBuilder<T, I> {
         self.values.drain(..first_kept);
         Ok(())
     }
-}
-
-fn no_room(_: std::collections::TryReserveError) -> Error {
-    Error::invalid("the entries", "take more memory than the host has")
 }

@@ -4,11 +4,11 @@ use std::fmt;
 
 use warpfold::launch::Check;
 use warpfold::{Buffer, FaultKind, Index, Result, Slice, SliceMut, Stream};
-use warpfold_sparse_kernels::{CheckIndices, Sparse, Summary};
 
 use super::entries::{Entries, fill_ones};
+use crate::checks::{check_shape, expect_len};
 use crate::kinds::oriented;
-use crate::launch::{check_shape, expect_len, thread_grid};
+use crate::validate::{blank_summary, check_indices};
 use crate::{Axis, Borrowed, Compressed, Csc, Csr, IndexBase, Outputs, Owned, Storage, Value};
 
 const fn out_of_range(argument: &'static str, sentence: &'static str) -> Check {
@@ -58,10 +58,22 @@ impl<T: Value, I: Index> Coo<T, I> {
         check_shape(shape)?;
         expect_len("cols", cols.as_slice(), "rows", rows.len())?;
         expect_len("values", values.as_slice(), "rows", rows.len())?;
-        let coo = Self { rows, cols, values, shape, base };
-        coo.check(stream, ("rows", &coo.rows), shape.0, &ROW_OUT_OF_RANGE)?;
-        coo.check(stream, ("cols", &coo.cols), shape.1, &COLUMN_OUT_OF_RANGE)?;
-        stream.synchronize().map(|()| coo)
+        let unused = &mut blank_summary(stream)?;
+        check_indices(
+            stream,
+            ("rows", rows.as_slice()),
+            (base, shape.0),
+            &ROW_OUT_OF_RANGE,
+            unused,
+        )?;
+        check_indices(
+            stream,
+            ("cols", cols.as_slice()),
+            (base, shape.1),
+            &COLUMN_OUT_OF_RANGE,
+            unused,
+        )?;
+        stream.synchronize().map(|()| Self { rows, cols, values, shape, base })
     }
 
     /// Uploads arrays that count from zero, and checks them.
@@ -133,35 +145,19 @@ impl<T: Value, I: Index> Coo<T, I> {
         let (values, shape) = (Some(self.values()), oriented::<A, _>(self.shape));
         Entries { lines, places, values, shape, base: self.base }
     }
-
-    fn check(
-        &self,
-        stream: &Stream,
-        (name, indices): (&'static str, &Buffer<I>),
-        limit: usize,
-        out_of_range: &'static [Check; 2],
-    ) -> Result<()> {
-        let mut unused = stream.scratch::<u64>(Summary::WORDS)?;
-        stream.zero(&mut unused)?;
-        // SAFETY: the kernel reads an index for each entry, and adds to the summary atomically.
-        unsafe {
-            stream.enqueue(|call| {
-                let check = CheckIndices {
-                    indices: call.indices(name, indices)?,
-                    base: self.base as u64,
-                    cols: limit as u64,
-                    nnz: self.nnz() as u64,
-                    summary: call.write("summary", &mut unused)?,
-                    out_of_range: call.faults(&out_of_range[self.base as usize]),
-                };
-                call.launch(Sparse, &check, thread_grid(check.nnz))
-            })
-        }
-    }
 }
 
 impl<A: Axis, T: Value, O: Index, I: Index> Compressed<A, Owned, T, O, I> {
     /// As [`Coo::to_csr`] or [`Coo::to_csc`], with any type of offsets.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let coo = Coo::from_host(&stream, (2, 3), &[1_u32, 0, 1], &[2, 1, 2], &[1.0, 5.0, 3.0])?;
+    /// let a = Csr::<f64, i32, u32>::from_coo(&stream, &coo)?;
+    /// assert_eq!(stream.download(a.offsets())?, [0, 1, 2]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn from_coo(stream: &Stream, coo: &Coo<T, I>) -> Result<Self> {
         coo.entries::<A>().assemble(stream)
     }
@@ -170,6 +166,18 @@ impl<A: Axis, T: Value, O: Index, I: Index> Compressed<A, Owned, T, O, I> {
 impl<'a, A: Axis, T: Value, O: Index, I: Index> Compressed<A, Borrowed<'a>, T, O, I> {
     /// As [`from_coo`](Compressed::from_coo), in the caller's arrays. They need room for every
     /// entry of `coo`, duplicates too.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let coo = Coo::from_host(&stream, (2, 3), &[1_u32, 0, 1], &[2, 1, 2], &[1.0, 5.0, 3.0])?;
+    /// let (mut offsets, mut indices) = (stream.allocate::<u64>(3)?, stream.allocate::<u32>(3)?);
+    /// let mut values = stream.allocate(3)?;
+    /// let outputs = Outputs::new(&mut offsets, &mut indices, &mut values);
+    /// let a = CsrView::from_coo_into(&stream, &coo, outputs)?;
+    /// assert_eq!(stream.download(a.values().unwrap())?, [5.0, 4.0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn from_coo_into(
         stream: &Stream,
         coo: &Coo<T, I>,

@@ -7,7 +7,8 @@ use warpfold_device::sources::{Constant, Store};
 use warpfold_sparse_kernels::Sparse;
 use warpfold_sparse_kernels::assembly::{BATCH, CountBelow};
 
-use crate::launch::{Limit, warp_grid};
+use crate::checks::Limit;
+use crate::launch::warp_grid;
 use crate::{Axis, Compressed, IndexBase, Storage, Value};
 
 pub(super) const THREADS: u32 = 256;

@@ -8,9 +8,9 @@ use warpfold_sparse_kernels::Sparse;
 use warpfold_sparse_kernels::assembly::{FlagPlaces, Plus};
 
 use super::entries::{Entries, Outline, Room, fill_ones, write_offsets};
+use crate::checks::{expect_len, lines_and_one};
 use crate::kinds::oriented;
-use crate::launch::{expect_len, thread_grid};
-use crate::validate::lines_and_one;
+use crate::launch::thread_grid;
 use crate::{Axis, Borrowed, Compressed, Outputs, Owned, Storage, Value};
 
 /// The runs of sorted entries that share a place, where at least one run has two.

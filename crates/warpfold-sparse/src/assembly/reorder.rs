@@ -23,6 +23,18 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
     }
 
     /// As [`transpose`](Self::transpose), in the caller's arrays. A pattern leaves `values` alone.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csr::<f64>::from_host(&stream, (2, 3), &[0, 2, 3], &[0, 2, 0], &[1.0, 2.0, 3.0])?;
+    /// let (mut offsets, mut indices) = (stream.allocate::<u64>(4)?, stream.allocate::<u32>(3)?);
+    /// let mut values = stream.allocate(3)?;
+    /// let outputs = Outputs::new(&mut offsets, &mut indices, &mut values);
+    /// a.transpose_into(&stream, outputs)?;
+    /// assert_eq!(stream.download(&values)?, [1.0, 3.0, 2.0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn transpose_into<'a>(
         &self,
         stream: &Stream,
@@ -41,6 +53,14 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
     }
 
     /// A copy in which each line's indices are in order. Duplicates are kept, in their order.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csr::<f64>::from_host(&stream, (1, 9), &[0, 3], &[8, 2, 8], &[1.0, 2.0, 3.0])?;
+    /// assert_eq!(stream.download(a.to_sorted(&stream)?.indices())?, [2, 8, 8]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn to_sorted(&self, stream: &Stream) -> Result<Compressed<A, Owned, T, O, I>> {
         self.with_entries(stream, |entries| {
             self.outline().compress(stream, |room| entries.sort(stream, room))
@@ -65,6 +85,14 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
 
 impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
     /// The same matrix by columns: the arrays of its [`transpose`](Self::transpose).
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csr::<f64>::from_host(&stream, (2, 3), &[0, 2, 3], &[0, 2, 0], &[1.0, 2.0, 3.0])?;
+    /// assert_eq!(stream.download(a.to_csc(&stream)?.offsets())?, [0, 2, 2, 3]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn to_csc(&self, stream: &Stream) -> Result<Csc<T, O, I>> {
         self.transpose(stream).map(Compressed::into_transpose)
     }

@@ -1,17 +1,16 @@
 //! From dense to CSR and CSC.
 
 use warpfold::launch::Check;
-use warpfold::{Error, FaultKind, Index, Result, Slice, SliceMut, Stream};
+use warpfold::{FaultKind, Index, Result, Slice, Stream};
 use warpfold_sparse_kernels::Sparse;
 use warpfold_sparse_kernels::dense::CompareCounts;
 
-use super::count::lines;
 use super::survey::{Survey, Totals};
+use crate::checks::{Limit, expect_len, lines, lines_and_one};
 use crate::kinds::oriented;
-use crate::launch::{Limit, expect_len, thread_grid};
+use crate::launch::thread_grid;
 use crate::matrix::Facts;
-use crate::validate::lines_and_one;
-use crate::{Axis, Borrowed, Compressed, Dense, IndexBase, Owned, Value};
+use crate::{Axis, Borrowed, Compressed, Dense, IndexBase, Outputs, Owned, Value};
 
 /// For columns and for rows.
 static WRONG_COUNT: [Check; 2] = [
@@ -23,43 +22,20 @@ const fn wrong_count(sentence: &'static str) -> Check {
     Check::new(FaultKind::Mismatch, "counts", sentence)
 }
 
-/// The caller's arrays that a conversion fills.
-#[derive(Debug)]
-pub struct Outputs<'a, T, O, I> {
-    pub(crate) offsets: SliceMut<'a, O>,
-    pub(crate) indices: SliceMut<'a, I>,
-    pub(crate) values: SliceMut<'a, T>,
-}
-
-impl<'a, T: Value, O: Index, I: Index> Outputs<'a, T, O, I> {
-    /// One offset more than there are lines, and room for at least all the non-zeros.
-    pub fn new(
-        offsets: impl Into<SliceMut<'a, O>>,
-        indices: impl Into<SliceMut<'a, I>>,
-        values: impl Into<SliceMut<'a, T>>,
-    ) -> Self {
-        Self { offsets: offsets.into(), indices: indices.into(), values: values.into() }
-    }
-
-    /// Cuts the indices and values to `nnz` items.
-    pub(crate) fn cut(self, nnz: usize) -> Result<Self> {
-        let room = [
-            ("indices", self.indices.as_slice().exact_len("indices")?),
-            ("values", self.values.as_slice().exact_len("values")?),
-        ];
-        if let Some((argument, len)) = room.into_iter().find(|&(_, len)| len < nnz) {
-            let other = "the matrix's non-zeros";
-            return Err(Error::LengthMismatch { argument, len, other, expected: nnz });
-        }
-        Ok(Self { indices: self.indices.slice(..nnz)?, values: self.values.slice(..nnz)?, ..self })
-    }
-}
-
 impl<A: Axis, T: Value> Compressed<A, Owned, T, u64, u32> {
     /// The non-zeros of `dense`, sorted and counted from zero. Waits for their count.
     ///
     /// The offsets are `u64` and the indices `u32`. For other types there are
     /// [`from_dense_as`](Self::from_dense_as) and [`AnyCsr`](crate::AnyCsr).
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let dense = stream.upload(&[1.0, 0.0, 2.0, 3.0])?;
+    /// let a = Csr::from_dense(&stream, dense.row_major(2, 2)?)?;
+    /// assert_eq!(stream.download(a.offsets())?, [0, 1, 3]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn from_dense(stream: &Stream, dense: Dense<T>) -> Result<Self> {
         Self::from_dense_as(stream, dense, IndexBase::Zero)
     }
@@ -68,7 +44,8 @@ impl<A: Axis, T: Value> Compressed<A, Owned, T, u64, u32> {
 impl<A: Axis, T: Value, O: Index, I: Index> Compressed<A, Owned, T, O, I> {
     /// The non-zeros of `dense`, sorted, in any types and index base. Waits for their count.
     ///
-    /// A type that is too narrow gives [`Error::TooNarrow`] before the result is allocated.
+    /// A type that is too narrow gives [`TooNarrow`](warpfold::Error::TooNarrow) before the result
+    /// is allocated.
     ///
     /// ```
     /// # use warpfold_sparse::{AsDense, Csc, IndexBase};
@@ -89,6 +66,18 @@ impl<A: Axis, T: Value, O: Index, I: Index> Compressed<A, Owned, T, O, I> {
 impl<'a, A: Axis, T: Value, O: Index, I: Index> Compressed<A, Borrowed<'a>, T, O, I> {
     /// As [`from_dense_as`](Self::from_dense_as), into the caller's arrays. An error leaves them
     /// as they were.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let dense = stream.upload(&[1.0, 0.0, 0.0, 3.0])?;
+    /// let (mut offsets, mut indices) = (stream.allocate::<u64>(3)?, stream.allocate::<u32>(3)?);
+    /// let mut values = stream.allocate(3)?;
+    /// let outputs = Outputs::new(&mut offsets, &mut indices, &mut values);
+    /// let a = CsrView::from_dense_into(&stream, dense.row_major(2, 2)?, outputs, IndexBase::Zero)?;
+    /// assert_eq!(stream.download(a.indices())?, [0, 1]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn from_dense_into(
         stream: &Stream,
         dense: Dense<T>,
@@ -200,7 +189,7 @@ impl<T: Value> Survey<'_, T> {
 
 #[cfg(test)]
 mod tests {
-    use warpfold::{DType, Device};
+    use warpfold::{DType, Device, Error};
 
     use super::*;
     use crate::{AsDense, Rows};

@@ -7,7 +7,8 @@ use warpfold_sparse_kernels::dense::WriteCounts;
 
 use super::Survey;
 use crate::any::needs_64_bits;
-use crate::launch::{Limit, expect_len, thread_grid};
+use crate::checks::{Limit, expect_len, lines};
+use crate::launch::thread_grid;
 use crate::{Axis, Columns, Dense, Rows, Value};
 
 /// For columns and for rows.
@@ -18,11 +19,6 @@ static TOO_MANY: [Check; 2] = [
 
 const fn too_many(sentence: &'static str) -> Check {
     Check::new(FaultKind::OutOfRange, "counts", sentence)
-}
-
-/// What the length of the counts follows from.
-pub(super) fn lines<A: Axis>() -> &'static str {
-    if A::IS_ROWS { "the matrix's rows" } else { "the matrix's columns" }
 }
 
 /// The bytes that a matrix takes in each form, with the narrowest offsets and indices that fit.
@@ -61,6 +57,14 @@ impl Estimate {
 
 impl<T: Value> Dense<'_, T> {
     /// The number of non-zeros. NaN is one; negative zero is not. Waits for the result.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let dense = stream.upload(&[1.0, -0.0, f64::NAN, 0.0])?;
+    /// assert_eq!(dense.row_major(2, 2)?.count(&stream)?, 2);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn count(&self, stream: &Stream) -> Result<u64> {
         let by_runs = Dense { geometry: self.geometry.row_major(), ..*self };
         Survey::counting(stream, by_runs)?.nnz(stream)

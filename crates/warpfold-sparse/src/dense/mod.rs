@@ -6,7 +6,6 @@ mod expand;
 mod survey;
 mod view;
 
-pub use compress::Outputs;
 pub use count::Estimate;
 pub(crate) use survey::Survey;
 pub use view::{AsDense, Dense, DenseMut, Layout};

@@ -4,7 +4,7 @@ use warpfold::{Buffer, Error, Result, Slice, SliceMut};
 use warpfold_device::Global;
 use warpfold_sparse_kernels::dense::Strided;
 
-use crate::launch::check_shape;
+use crate::checks::check_shape;
 use crate::{Axis, Value};
 
 /// The order of a dense matrix's items.
@@ -14,6 +14,16 @@ pub enum Layout {
     RowMajor,
     /// Each column's items are neighbours, as in Fortran and cuBLAS.
     ColumnMajor,
+}
+
+impl Layout {
+    /// The layout in which the same items are the transpose.
+    pub(crate) fn transposed(self) -> Self {
+        match self {
+            Self::RowMajor => Self::ColumnMajor,
+            Self::ColumnMajor => Self::RowMajor,
+        }
+    }
 }
 
 /// Where a matrix's items lie in a slice.
@@ -52,11 +62,7 @@ impl Geometry {
     }
 
     pub fn transposed(self) -> Self {
-        let layout = match self.layout {
-            Layout::RowMajor => Layout::ColumnMajor,
-            Layout::ColumnMajor => Layout::RowMajor,
-        };
-        Self { shape: (self.shape.1, self.shape.0), layout, ..self }
+        Self { shape: (self.shape.1, self.shape.0), layout: self.layout.transposed(), ..self }
     }
 
     /// The matrix whose rows are this one's lines along `A`.
@@ -88,6 +94,15 @@ pub struct Dense<'a, T> {
 
 impl<'a, T: Value> Dense<'a, T> {
     /// A matrix of `shape` whose rows, or columns, start `leading_dimension` items apart.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let items = stream.upload(&[1.0, 0.0, 9.0, 2.0, 3.0, 9.0])?;
+    /// let first_two_columns = Dense::new(&items, (2, 2), Layout::RowMajor, 3)?;
+    /// assert_eq!(first_two_columns.count(&stream)?, 3);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn new(
         items: impl Into<Slice<'a, T>>,
         shape: (usize, usize),

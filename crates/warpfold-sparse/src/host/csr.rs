@@ -7,7 +7,7 @@ use warpfold::{Error, Index, Result};
 
 use super::position;
 use crate::Value;
-use crate::launch::check_shape;
+use crate::checks::{check_shape, expect_len};
 
 /// A CSR matrix in host memory, counted from zero, which need not fit on the device. It owns or
 /// borrows its arrays, and is checked once, when it is made.
@@ -55,8 +55,8 @@ impl<'a, T: Value, O: Index, I: Index> HostCsr<'a, T, O, I> {
     fn check(&self) -> Result<()> {
         let ((rows, cols), offsets, nnz) = (self.shape, self.offsets(), self.nnz());
         check_shape(self.shape)?;
-        expect_len("offsets", offsets.len(), "the rows plus one", rows + 1)?;
-        expect_len("values", self.values.len(), "indices", nnz)?;
+        expect_len("offsets", offsets, "the rows plus one", rows + 1)?;
+        expect_len("values", self.values(), "indices", nnz)?;
         let wrong = |at: usize, why| {
             Err(Error::invalid("offsets", format!("hold {} at position {at}, {why}", offsets[at])))
         };
@@ -106,19 +106,6 @@ impl<'a, T: Value, O: Index, I: Index> HostCsr<'a, T, O, I> {
     /// The offsets, indices and values. Those that were borrowed are copied.
     pub fn into_parts(self) -> (Vec<O>, Vec<I>, Vec<T>) {
         (self.offsets.into_owned(), self.indices.into_owned(), self.values.into_owned())
-    }
-}
-
-pub(super) fn expect_len(
-    argument: &'static str,
-    len: usize,
-    other: &'static str,
-    expected: usize,
-) -> Result<()> {
-    if len == expected {
-        Ok(())
-    } else {
-        Err(Error::LengthMismatch { argument, len, other, expected })
     }
 }
 

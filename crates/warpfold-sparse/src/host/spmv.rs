@@ -5,8 +5,8 @@ use std::ops::Range;
 use warpfold::streaming::{Downloads, Uploads};
 use warpfold::{Buffer, Index, Result, Streaming};
 
-use super::csr::expect_len;
 use super::{FIXED_BYTES, HostCsr, MAX_PIECE, position};
+use crate::checks::expect_len;
 use crate::{CsrView, IndexBase, Value};
 
 /// Some of the matrix's entries, and the rows that they are in. The last row may go on.
@@ -65,8 +65,8 @@ impl<T: Value, O: Index, I: Index> HostCsr<'_, T, O, I> {
         update: impl Fn(T, T) -> T,
     ) -> Result<()> {
         let ((rows, cols), stream) = (self.shape(), streaming.stream());
-        expect_len("x", x.len(), "the matrix's columns", cols)?;
-        expect_len("y", y.len(), "the matrix's rows", rows)?;
+        expect_len("x", x, "the matrix's columns", cols)?;
+        expect_len("y", &*y, "the matrix's rows", rows)?;
         let (capacity, mut vector) = self.plan(streaming, x)?;
         let mut offsets = Uploads::<u32>::new(stream.device(), capacity.rows + 1);
         let mut indices = Uploads::<I>::new(stream.device(), capacity.entries);

@@ -2,7 +2,8 @@
 
 use warpfold::{Error, Index, Result, Slice, Stream};
 
-use crate::launch::Limit;
+use crate::checks::Limit;
+use crate::host_memory::reserve;
 use crate::{Axis, Compressed, Storage, Value};
 
 /// A matrix's arrays on the host. They count from zero, and a pattern has ones.
@@ -63,9 +64,7 @@ pub(super) fn collect<T>(
     items: impl ExactSizeIterator<Item = Result<T>>,
 ) -> Result<Vec<T>> {
     let mut collected = Vec::new();
-    if collected.try_reserve_exact(items.len()).is_err() {
-        return Err(Error::invalid(name, "take more memory than the host has"));
-    }
+    reserve(name, &mut collected, items.len())?;
     for item in items {
         collected.push(item?);
     }

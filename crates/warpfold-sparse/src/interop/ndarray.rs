@@ -3,6 +3,7 @@
 use ndarray::{Array2, ArrayView2, ShapeBuilder};
 use warpfold::{Buffer, Error, Index, Result, Stream};
 
+use crate::host_memory::reserve;
 use crate::{AsDense, Axis, Compressed, Dense, DenseMut, Layout, Storage, Value};
 
 /// A dense matrix that was uploaded from `ndarray`.
@@ -31,8 +32,7 @@ impl<T: Value> DenseBuffer<T> {
             (_, Some(items)) => (stream.upload(items)?, Layout::ColumnMajor),
             _ => {
                 let mut items = Vec::new();
-                let no_room = |_| Error::invalid("array", "takes more memory than the host has");
-                items.try_reserve_exact(array.len()).map_err(no_room)?;
+                reserve("the array's items", &mut items, array.len())?;
                 items.extend(array);
                 (stream.upload(&items)?, Layout::RowMajor)
             }

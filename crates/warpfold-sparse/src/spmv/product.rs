@@ -8,7 +8,8 @@ use warpfold_sparse_kernels::spmv::{AddCarries, Columns, Pages, Plain, Spmv};
 
 use super::Schedule;
 use crate::Value;
-use crate::launch::{expect_len, null};
+use crate::checks::expect_len;
+use crate::launch::null;
 use crate::matrix::Bound;
 
 /// All that a product takes but the matrix.

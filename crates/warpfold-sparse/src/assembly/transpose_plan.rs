@@ -1,4 +1,4 @@
-//! The products that read a matrix across its lines: of a CSC, and of a CSR's transpose.
+//! Products across a matrix's lines, through a transposed copy of it.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -6,11 +6,9 @@ use std::marker::PhantomData;
 use warpfold::{DeviceTransform, Index, Operand, Result, Slice, SliceMut, Stream};
 use warpfold_device::grid::Length;
 use warpfold_device::sources::{Load, Map, Store};
-use warpfold_sparse_kernels::assembly::{BATCH, Conjugate, Scale, ScatterProduct};
+use warpfold_sparse_kernels::assembly::Conjugate;
 
-use super::entries::THREADS;
-use crate::launch::{expect_len, thread_grid, warp_grid};
-use crate::{Columns, Compressed, CscView, Csr, CsrView, Owned, Rows, SpmvPlan, Storage, Value};
+use crate::{CscView, Csr, CsrView, Owned, SpmvPlan, Value};
 
 /// The transpose of a CSR matrix, or a CSC matrix, copied into the form whose products are fast
 /// and have the same bits on every run.
@@ -36,6 +34,17 @@ impl<T: Value, O: Index, I: Index> TransposePlan<T, O, I> {
     }
 
     /// A plan for products with the conjugate transpose of `matrix`.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let (one, i) = (Complex64::new(1.0, 0.0), Complex64::new(0.0, 1.0));
+    /// let a = Csr::<Complex64>::from_host(&stream, (1, 2), &[0, 2], &[0, 1], &[one, i])?;
+    /// let (x, mut y) = (stream.upload(&[one])?, stream.allocate(2)?);
+    /// TransposePlan::adjoint(&stream, a.view())?.spmv(&stream, &x, &mut y)?;
+    /// assert_eq!(stream.download(&y)?, [one, -i]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn adjoint(stream: &Stream, matrix: CsrView<T, O, I>) -> Result<Self> {
         let mut transpose = matrix.transpose(stream)?;
         transpose.values_mut().map_or(Ok(()), |values| conjugate(stream, values))?;
@@ -95,79 +104,5 @@ fn conjugate<T: Value>(stream: &Stream, values: SliceMut<T>) -> Result<()> {
             let source = Map(Load(values), Conjugate(PhantomData));
             DeviceTransform::enqueue(call, T::Table::default(), length, source, Store(values))
         })
-    }
-}
-
-impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Columns, S, T, O, I> {
-    /// `y = alpha A x + beta y`, with no plan and no extra memory. If `beta` is zero, `y` is not
-    /// read. For the transpose of a CSR, call this on [`as_transpose`](Self::as_transpose).
-    ///
-    /// Terms are added atomically as they arrive, so the last bits vary from run to run. In `f32`,
-    /// subnormal terms and sums count as zero.
-    ///
-    /// ```
-    /// # use warpfold_sparse::Csr;
-    /// # let stream = warpfold::Device::emulator()?.stream()?;
-    /// let a = Csr::<f64>::from_host(&stream, (2, 3), &[0, 2, 3], &[0, 2, 0], &[1.0, 2.0, 3.0])?;
-    /// let (x, mut y) = (stream.upload(&[1.0, 10.0])?, stream.allocate(3)?);
-    /// a.as_transpose().spmv_atomic(&stream, 1.0, &x, 0.0, &mut y)?;
-    /// assert_eq!(stream.download(&y)?, [31.0, 0.0, 2.0]);
-    /// # Ok::<(), warpfold::Error>(())
-    /// ```
-    pub fn spmv_atomic<'a>(
-        &self,
-        stream: &Stream,
-        alpha: impl Into<Operand<'a, T>>,
-        x: impl Into<Slice<'a, T>>,
-        beta: impl Into<Operand<'a, T>>,
-        y: impl Into<SliceMut<'a, T>>,
-    ) -> Result<()> {
-        self.scatter(stream, false, [alpha.into(), beta.into()], x.into(), y.into())
-    }
-
-    fn scatter(
-        &self,
-        stream: &Stream,
-        conjugate: bool,
-        [alpha, beta]: [Operand<T>; 2],
-        x: Slice<T>,
-        y: SliceMut<T>,
-    ) -> Result<()> {
-        expect_len("x", x, "the matrix's columns", self.cols())?;
-        expect_len("y", y.as_slice(), "the matrix's rows", self.rows())?;
-        let (table, len) = (T::Table::default(), self.rows() as u64);
-        // SAFETY: the matrix is valid, the vectors fit it, and `y` is added to atomically.
-        unsafe {
-            stream.enqueue(|call| {
-                let product = ScatterProduct {
-                    matrix: self.bind(call)?.matrix,
-                    conjugate,
-                    alpha: call.operand("alpha", Some(alpha))?,
-                    x: call.read("x", x)?,
-                    y: call.write("y", y)?,
-                };
-                let scale = Scale { beta: call.operand("beta", Some(beta))?, y: product.y, len };
-                call.launch(table, &scale, thread_grid(len))?;
-                call.launch(
-                    table,
-                    &product,
-                    warp_grid((self.nnz() as u64).div_ceil(BATCH), THREADS),
-                )
-            })
-        }
-    }
-}
-
-impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
-    /// As [`spmv_atomic`](Compressed::spmv_atomic), with the conjugate transpose of this matrix.
-    pub fn spmv_adjoint_atomic<'a>(
-        &self,
-        stream: &Stream,
-        alpha: impl Into<Operand<'a, T>>,
-        x: impl Into<Slice<'a, T>>,
-        beta: impl Into<Operand<'a, T>>,
-        y: impl Into<SliceMut<'a, T>>,
-    ) -> Result<()> {
-        self.as_transpose().scatter(stream, true, [alpha.into(), beta.into()], x.into(), y.into())
     }
 }
