@@ -25,7 +25,7 @@ pub(crate) mod sealed {
     }
 }
 
-/// A type that files can hold: one for each [`ItemType`].
+/// A type that files can hold: one for each [`ItemType`]. This trait is sealed.
 pub trait Item: Pod + Send + Sync + Sealed {
     /// This type's name at run time.
     const TYPE: ItemType;

@@ -29,7 +29,9 @@ mod output;
 
 pub use error::{Error, ErrorKind, Place, Result};
 pub use format::{FileFormat, read};
+pub use half::f16;
 pub use item::{Item, ItemType, Values};
 pub use matrix::{
     Compressed, CompressedRef, Dense, Index, Indices, Matrix, Order, SparseFormat, Triplets,
 };
+pub use num_complex::Complex;

@@ -3,7 +3,7 @@
 use crate::error::{Outcome, fault};
 use crate::{Item, Values};
 
-/// The type of an index or an offset: `u32` or `u64`.
+/// The type of an index or an offset: `u32` or `u64`. This trait is sealed.
 pub trait Index: Item + Into<u64> + TryFrom<u64> {}
 
 impl Index for u32 {}
@@ -133,6 +133,8 @@ pub struct CompressedRef<'a, O, I, T> {
 }
 
 /// A file's contents, in the form in which the file keeps them.
+///
+/// These three forms are all that there will be, so a `match` needs no other arm.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Matrix {
     /// From `.npy`, or a Matrix Market `array`.

@@ -44,31 +44,24 @@ impl Value for Complex<f64> {
     }
 }
 
-impl Value for i64 {
-    const ONE: Self = 1;
+macro_rules! integers {
+    ($($type:ty),*) => {$(
+        impl Value for $type {
+            const ONE: Self = 1;
 
-    #[inline(always)]
-    fn parse(words: &mut Scanner) -> Outcome<Self> {
-        integer(words)
-    }
+            #[inline(always)]
+            fn parse(words: &mut Scanner) -> Outcome<Self> {
+                integer(words)
+            }
 
-    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
-        if symmetry == Symmetry::SkewSymmetric { self.checked_neg() } else { Some(self) }
-    }
+            fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
+                if symmetry == Symmetry::SkewSymmetric { self.checked_neg() } else { Some(self) }
+            }
+        }
+    )*};
 }
 
-impl Value for u64 {
-    const ONE: Self = 1;
-
-    #[inline(always)]
-    fn parse(words: &mut Scanner) -> Outcome<Self> {
-        integer(words)
-    }
-
-    fn mirrored(self, symmetry: Symmetry) -> Option<Self> {
-        if symmetry == Symmetry::SkewSymmetric { self.checked_neg() } else { Some(self) }
-    }
-}
+integers!(i64, u64);
 
 #[inline(always)]
 fn integer<T: Item + TryFrom<i128>>(words: &mut Scanner) -> Outcome<T> {
