@@ -12,6 +12,10 @@ pub trait Whole: Value {
     /// A real type leaves `im` out.
     fn whole(re: i8, im: i8) -> Self;
 
+    fn conj(self) -> Self {
+        self
+    }
+
     fn random(random: &mut Rng) -> Self {
         Self::whole(random.i8(-9..=9), random.i8(-9..=9))
     }
@@ -28,6 +32,10 @@ macro_rules! wholes {
         impl Whole for $complex {
             fn whole(re: i8, im: i8) -> Self {
                 Self::new(re.into(), im.into())
+            }
+
+            fn conj(self) -> Self {
+                Self::new(self.re, -self.im)
             }
         }
     )*};

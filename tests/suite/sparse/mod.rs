@@ -2,7 +2,7 @@
 
 mod dense;
 mod errors;
-mod host;
+pub mod host;
 mod large;
 mod plans;
 mod small;
