@@ -27,48 +27,19 @@ struct Input {
 };
 
 // Further arguments: x and y.
-template <cusparseSpMVAlg_t ALGORITHM>
-const char* transposed_spmv(Call& call) {
-    static cusparseSpMatDescr_t a = nullptr;
-    static cusparseDnVecDescr_t x = nullptr, y = nullptr;
-    static bool preprocessed = false;
-    static const f64 ALPHA = 1, BETA = 0;
-
-    const auto apply = [&](auto function, auto last) {
-        return function(handle, CUSPARSE_OPERATION_TRANSPOSE, &ALPHA, a, x, &BETA, y, CUDA_R_64F,
-                        ALGORITHM, last);
-    };
-    if (call.scratch == nullptr) {
-        if (const char* failure = use_stream(call)) {
-            return failure;
-        }
-        if (a != nullptr) {
-            TRY(cusparseDestroySpMat(a));
-            TRY(cusparseDestroyDnVec(x));
-            TRY(cusparseDestroyDnVec(y));
-        }
-        const Input in(call);
-        TRY(cusparseCreateCsr(&a, in.rows, in.cols, in.nnz, in.starts, in.columns, in.values,
-                              CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
-                              CUDA_R_64F));
-        TRY(cusparseCreateDnVec(&x, in.rows, call.array<void>(6), CUDA_R_64F));
-        TRY(cusparseCreateDnVec(&y, in.cols, call.array<void>(7), CUDA_R_64F));
-        TRY(apply(cusparseSpMV_bufferSize, &call.scratch_bytes));
-        preprocessed = false;
-        return nullptr;
-    }
-    if (!preprocessed) {
-        TRY(apply(cusparseSpMV_preprocess, call.scratch));
-        preprocessed = true;
-    }
-    TRY(apply(cusparseSpMV, call.scratch));
-    return nullptr;
+Product product(const Call& call) {
+    const Input in(call);
+    void *x = call.array<void>(6), *y = call.array<void>(7);
+    return {in.rows,   in.cols, in.nnz, in.starts,          in.columns,
+            in.values, x,       y,      CUSPARSE_INDEX_32I, CUDA_R_64F};
 }
+
+constexpr auto TRANSPOSED = CUSPARSE_OPERATION_TRANSPOSE;
 
 }  // namespace
 
-EXPORT(transposed_default) { return transposed_spmv<CUSPARSE_SPMV_ALG_DEFAULT>(call); }
-EXPORT(transposed_alg1) { return transposed_spmv<CUSPARSE_SPMV_CSR_ALG1>(call); }
+EXPORT(transposed_default) { return spmv<TRANSPOSED, CUSPARSE_SPMV_ALG_DEFAULT>(call, product); }
+EXPORT(transposed_alg1) { return spmv<TRANSPOSED, CUSPARSE_SPMV_CSR_ALG1>(call, product); }
 
 // Further arguments: the result's offsets, indices and values.
 EXPORT(transpose) {
