@@ -1,6 +1,6 @@
 //! A local CSR matrix, in the narrowest types that hold it.
 
-use warpfold::{Buffer, Index, Result, Slice, SliceMut, Stream};
+use warpfold::{Buffer, Index, Result, Stream};
 use warpfold_sparse::{AnyCsr, Csr, IndexBase, Value};
 
 use crate::error::{with_capacity, zeros};
@@ -43,20 +43,5 @@ fn upload_as<T: Value, O: Index, I: Index>(
     match values {
         Some(values) => Csr::from_parts(stream, shape, offsets, indices, values, IndexBase::Zero),
         None => Csr::from_pattern(stream, shape, offsets, indices, IndexBase::Zero),
-    }
-}
-
-/// `y = alpha A x + beta y`.
-pub fn multiply<'a, T: Value>(
-    stream: &Stream,
-    matrix: &AnyCsr<T>,
-    (alpha, x): (T, Slice<'a, T>),
-    (beta, y): (T, SliceMut<'a, T>),
-) -> Result<()> {
-    match matrix {
-        AnyCsr::Narrow(matrix) => matrix.spmv_scaled(stream, alpha, x, beta, y),
-        AnyCsr::WideOffsets(matrix) => matrix.spmv_scaled(stream, alpha, x, beta, y),
-        AnyCsr::WideIndices(matrix) => matrix.spmv_scaled(stream, alpha, x, beta, y),
-        AnyCsr::Wide(matrix) => matrix.spmv_scaled(stream, alpha, x, beta, y),
     }
 }

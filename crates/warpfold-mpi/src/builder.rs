@@ -50,8 +50,8 @@ impl<'a, T: Value> MatrixBuilder<'a, T> {
         self.push(row, col, value, 0);
     }
 
-    /// Makes `value` the entry at `row` and `col`.
-    pub fn set(&mut self, row: u64, col: u64, value: T) {
+    /// Replaces what is at `row` and `col` with `value`.
+    pub fn insert(&mut self, row: u64, col: u64, value: T) {
         self.push(row, col, value, REPLACES);
     }
 

@@ -29,6 +29,18 @@ impl Ranks {
 
     /// Sets each item of `output` to the fold of `initial`, the lower ranks' items, and this rank's
     /// up to and including its own. Every rank gives the same `initial`.
+    ///
+    /// ```no_run
+    /// # use warpfold::{Device, Sum};
+    /// # let universe = warpfold_mpi::mpi::initialize().unwrap();
+    /// # let ranks = warpfold_mpi::Ranks::new(&universe.world());
+    /// # let stream = ranks.agree(Device::emulator().and_then(|device| device.stream()))?;
+    /// let ones = ranks.agree(stream.filled(10, 1_u32))?;
+    /// let mut sums = ranks.agree(stream.allocate::<u64>(10))?;
+    /// ranks.inclusive_scan(&stream, &ones, &mut sums, Sum, None)?;
+    /// assert_eq!(ranks.agree(stream.read(&sums, 9))?, 10 * (ranks.rank() as u64 + 1));
+    /// # Ok::<(), warpfold_mpi::Error>(())
+    /// ```
     pub fn inclusive_scan<'a, I: Pod, O: Pod, P>(
         &self,
         stream: &Stream,
@@ -40,13 +52,8 @@ impl Ranks {
     where
         P: Operation<I, O, Table: Compiled<ReduceOf<P::Fold>> + Compiled<ScanOf<P::Fold>>>,
     {
-        self.scan(
-            stream,
-            (input.into(), output.into()),
-            operator,
-            initial,
-            ("inclusive", ScanOptions::inclusive()),
-        )
+        let kind = ("inclusive", ScanOptions::inclusive());
+        self.scan(stream, (input.into(), output.into()), operator, initial, kind)
     }
 
     /// As [`inclusive_scan`](Self::inclusive_scan), leaving each item out of its own result.
@@ -61,13 +68,8 @@ impl Ranks {
     where
         P: Operation<I, O, Table: Compiled<ReduceOf<P::Fold>> + Compiled<ScanOf<P::Fold>>>,
     {
-        self.scan(
-            stream,
-            (input.into(), output.into()),
-            operator,
-            initial,
-            ("exclusive", ScanOptions::exclusive()),
-        )
+        let kind = ("exclusive", ScanOptions::exclusive());
+        self.scan(stream, (input.into(), output.into()), operator, initial, kind)
     }
 
     fn scan<'a, I: Pod, O: Pod, P>(

@@ -79,20 +79,14 @@ impl<'a, T: Value> DistributedCsr<'a, T> {
     ) -> Result<()> {
         let (x, mut y) = (x.into(), y.into());
         let started = self.ghosts.pack(stream, x);
-        let started = started.and_then(|()| {
-            block::multiply(stream, &self.diagonal, (alpha, x), (beta, y.reborrow()))
-        });
+        let started =
+            started.and_then(|()| self.diagonal.spmv_scaled(stream, alpha, x, beta, y.reborrow()));
         // The device is at work on the diagonal block meanwhile.
         self.ghosts.exchange(self.ranks);
         let finished = started.and_then(|()| {
             if self.off_diagonal.nnz() > 0 {
                 let ghosts = self.ghosts.unpack(stream)?;
-                block::multiply(
-                    stream,
-                    &self.off_diagonal,
-                    (alpha, ghosts),
-                    (T::ONE, y.reborrow()),
-                )?;
+                self.off_diagonal.spmv_scaled(stream, alpha, ghosts, T::ONE, y.reborrow())?;
             }
             stream.synchronize()
         });

@@ -85,7 +85,7 @@ fn entries_take_effect_by_rank_and_then_by_call() {
         let mut builder = MatrixBuilder::new(ranks, &one, &one);
         builder.add(0, 0, 1000.0);
         if ranks.rank() == 1 {
-            builder.set(0, 0, 7.0);
+            builder.insert(0, 0, 7.0);
             builder.add(0, 0, 20.0);
         }
         let (x, mut y) = (
@@ -150,8 +150,8 @@ fn check_one_wide_row(ranks: &Ranks, stream: &Stream, width: u64) {
     let (rows, cols) = (Distribution::even(ranks, 1), Distribution::even(ranks, width));
     let mut builder = MatrixBuilder::new(ranks, &rows, &cols);
     if ranks.rank() + 1 == ranks.size() {
-        builder.set(0, 0, 1.0);
-        builder.set(0, width - 1, 1.0);
+        builder.insert(0, 0, 1.0);
+        builder.insert(0, width - 1, 1.0);
     }
     let mut a = builder.assemble(stream).unwrap();
     assert_eq!(matches!(a.diagonal_block(), AnyCsr::Narrow(_)), cols.local_len() <= 1 << 32);
