@@ -2,7 +2,7 @@
 
 use warpfold::launch::Check;
 use warpfold::{Buffer, FaultKind, Index, Result, Slice, Stream};
-use warpfold_sparse_kernels::{CheckIndices, CheckOffsets, Sparse, Summary};
+use warpfold_sparse_kernels::{CheckIndices, CheckOffsets, SampleColumns, Sparse, Summary};
 
 use crate::checks::{Limit, check_shape, expect_len, lines_and_one};
 use crate::launch::thread_grid;
@@ -42,6 +42,25 @@ static OUT_OF_RANGE: [[Check; 2]; 2] = [
     ],
 ];
 
+/// Up to 16 windows of entries, evenly spaced, and a bitmap of at most 1 MiB for their columns.
+#[derive(Clone, Copy)]
+struct Sample {
+    samples: u64,
+    stride: u64,
+    words: u64,
+}
+
+impl Sample {
+    fn of(cols: u64, nnz: u64) -> Self {
+        let windows = (nnz / SampleColumns::WINDOW).clamp(1, 16);
+        Self {
+            samples: nnz.min(windows * SampleColumns::WINDOW),
+            stride: nnz / windows,
+            words: cols.div_ceil(64 * SampleColumns::GROUP).next_power_of_two().min(1 << 17),
+        }
+    }
+}
+
 impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I> {
     /// Checks the arrays, and learns the facts that they hold.
     pub(crate) fn validated(mut self, stream: &Stream) -> Result<Self> {
@@ -52,7 +71,8 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         let (rows, nnz, base) = (self.facts.lines as u64, nnz as u64, self.facts.base as u64);
         Limit::of::<O>().check("offsets", base + nnz)?;
 
-        let mut summary = blank_summary(stream)?;
+        let sample = Sample::of(self.facts.width as u64, nnz);
+        let mut scratch = blank_summary(stream, sample.words as usize)?;
         // Two calls, so that a fault in the offsets comes before any in the indices.
         // SAFETY: the lengths are checked, and an offset is followed only once it is in range.
         unsafe {
@@ -63,7 +83,7 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                     base,
                     rows,
                     nnz,
-                    summary: call.write("summary", &mut summary)?,
+                    summary: call.write("summary", &mut scratch)?,
                     wrong_first: call.faults(&WRONG_FIRST),
                     wrong_last: call.faults(&WRONG_LAST),
                     too_large: call.faults(&TOO_LARGE),
@@ -76,18 +96,31 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         if !self.facts.canonical {
             let out_of_range = &OUT_OF_RANGE[usize::from(A::IS_ROWS)];
             let range = (self.facts.base, self.facts.width);
-            check_indices(stream, ("indices", self.indices()), range, out_of_range, &mut summary)?;
+            check_indices(stream, ("indices", self.indices()), range, out_of_range, &mut scratch)?;
         }
-        let summary = stream.download(&summary)?;
+        // SAFETY: the sample lies within the indices, and its bitmap follows the summary.
+        unsafe {
+            stream.enqueue(|call| {
+                let indices = call.indices("indices", self.indices())?;
+                let summary = call.write("summary", &mut scratch)?;
+                let (seen, count) =
+                    (summary.skip(Summary::WORDS as u64), summary.skip(Summary::GROUPS as u64));
+                let Sample { samples, stride, words } = sample;
+                let kernel = SampleColumns { indices, samples, stride, seen, words, count };
+                call.launch(Sparse, &kernel, thread_grid(samples))
+            })?;
+        }
+        let summary = stream.download(scratch.slice(..Summary::WORDS)?)?;
+        self.facts.scatter = summary[Summary::GROUPS] as f32 / sample.samples.max(1) as f32;
         self.facts.longest = summary[Summary::LONGEST_ROW];
         self.facts.canonical |= summary[Summary::DESCENTS] == summary[Summary::DESCENTS_AT_STARTS];
         Ok(self)
     }
 }
 
-/// Scratch for what the checks learn.
-pub(crate) fn blank_summary(stream: &Stream) -> Result<Buffer<u64>> {
-    let mut summary = stream.scratch(Summary::WORDS)?;
+/// Scratch for what the checks learn, and `more` words after it.
+pub(crate) fn blank_summary(stream: &Stream, more: usize) -> Result<Buffer<u64>> {
+    let mut summary = stream.scratch(Summary::WORDS + more)?;
     stream.zero(&mut summary).map(|()| summary)
 }
 

@@ -2,8 +2,10 @@
 
 mod dense;
 mod errors;
+mod graphs;
 pub mod host;
 mod large;
+mod passes;
 mod plans;
 mod small;
 mod spmv;

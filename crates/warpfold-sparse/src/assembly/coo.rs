@@ -58,7 +58,7 @@ impl<T: Value, I: Index> Coo<T, I> {
         check_shape(shape)?;
         expect_len("cols", cols.as_slice(), "rows", rows.len())?;
         expect_len("values", values.as_slice(), "rows", rows.len())?;
-        let unused = &mut blank_summary(stream)?;
+        let unused = &mut blank_summary(stream, 0)?;
         check_indices(
             stream,
             ("rows", rows.as_slice()),

@@ -182,8 +182,9 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<ScanOf<P::Fold
         stream.enqueue(|call| {
             let (length, source, sink) = arrays.resolve::<P::Fold>(call, None)?;
             let options = options.resolve(call, operator.identity())?;
+            let tunings = if size_of::<O>() == 1 { &tunings::BYTE_SCAN } else { &tunings::SCAN };
             let (table, fold) = (P::Table::default(), operator.fold());
-            launch(call, table, length, (source, sink), fold, options, &tunings::SCAN)
+            launch(call, table, length, (source, sink), fold, options, tunings)
         })
     }
 }
