@@ -3,7 +3,7 @@
 mod dense;
 mod errors;
 mod graphs;
-mod host;
+pub mod host;
 mod large;
 mod passes;
 mod plans;

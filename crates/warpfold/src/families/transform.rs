@@ -44,13 +44,8 @@ impl DeviceTransform {
             stream.enqueue(|call| {
                 let length = call.length(&[("output", output.extent())])?;
                 let sink = Store(call.write("output", output)?.cast::<T::Bits>());
-                Self::enqueue(
-                    call,
-                    T::Table::default(),
-                    length,
-                    Constant(bytemuck::cast(value)),
-                    sink,
-                )
+                let source = Constant(bytemuck::cast(value));
+                Self::enqueue(call, T::Table::default(), length, source, sink)
             })
         }
     }
@@ -79,13 +74,8 @@ impl DeviceTransform {
         unsafe {
             stream.enqueue(|call| {
                 let length = call.length(&[("output", output.extent())])?;
-                Self::enqueue(
-                    call,
-                    T::Table::default(),
-                    length,
-                    source,
-                    Store(call.write("output", output)?.cast()),
-                )
+                let sink = Store(call.write("output", output)?.cast());
+                Self::enqueue(call, T::Table::default(), length, source, sink)
             })
         }
     }
@@ -119,18 +109,30 @@ impl DeviceTransform {
                     call.length(&[("input", input.extent()), ("output", output.extent())])?;
                 let (array, width) = (call.read("input", input)?.cast(), size_of::<I>() as u32);
                 let source = Converted::<O::Native> { array, width, encoding, output: PhantomData };
-                Self::enqueue(
-                    call,
-                    O::Table::default(),
-                    length,
-                    source,
-                    Store(call.write("output", output)?.cast()),
-                )
+                let sink = Store(call.write("output", output)?.cast());
+                Self::enqueue(call, O::Table::default(), length, source, sink)
             })
         }
     }
 
     /// Writes `length` items of any source to any sink, within a call of your own.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// # use warpfold_kernels::Primitives as Kernels;
+    /// # use warpfold_device::{grid::Length, sources::{Constant, Store}};
+    /// # let stream = Device::emulator()?.stream()?;
+    /// let mut output = stream.allocate::<u32>(3)?;
+    /// // SAFETY: the sink has room for 3 items.
+    /// unsafe {
+    ///     stream.enqueue(|call| {
+    ///         let sink = Store(call.write("output", &mut output)?);
+    ///         DeviceTransform::enqueue(call, Kernels, Length::exact(3), Constant(7_u32), sink)
+    ///     })
+    /// }?;
+    /// assert_eq!(stream.download(&output)?, [7, 7, 7]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn enqueue<S: Source, D: Sink<Item = S::Item>>(
         call: &Call,
         table: impl Compiled<Transform<S, D>>,
