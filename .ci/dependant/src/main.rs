@@ -1,4 +1,4 @@
-//! Uses warpfold from outside its workspace, linked to the driver's stub, in release.
+//! Uses warpfold from outside its workspace, linked to the driver's stub.
 
 use std::time::Instant;
 
@@ -38,14 +38,15 @@ fn a_scan_passes_32_bits() -> Result<()> {
     stream.synchronize()?;
     let seconds = start.elapsed().as_secs();
 
-    let mut sum = 0_u8;
+    let mut sums = pattern;
+    for index in 1..PERIOD {
+        sums[index] = sums[index].wrapping_add(sums[index - 1]);
+    }
+    let mut before = 0_u8;
     for piece in pieces() {
-        for ((index, found), item) in
-            piece.clone().zip(stream.download(output.slice(piece)?)?).zip(&pattern)
-        {
-            sum = sum.wrapping_add(*item);
-            assert_eq!(found, sum, "item {index}");
-        }
+        let expected: Vec<_> = sums[..piece.len()].iter().map(|s| s.wrapping_add(before)).collect();
+        assert!(stream.download(output.slice(piece.clone())?)? == expected, "items {piece:?}");
+        before = expected[piece.len() - 1];
     }
     println!(
         "scanned {LEN} u8 items on the {} in {seconds} s, and every item is right",

@@ -1,23 +1,21 @@
 //! The tests and lints that CI runs.
 
+use std::env;
 use std::process::Command;
 use std::time::Instant;
-use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-use crate::shell::{cargo, root, run, target};
-use crate::{bench, examples, mpi, ptx, scripts, tools};
-
-const DEPENDANT: &str = ".ci/dependant";
+use crate::shell::{cargo, root, run};
+use crate::{bench, dependant, examples, mpi, ptx, scripts, tools};
 
 /// Announces `work`, and says how long it took.
-pub fn step(name: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
+pub fn step<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     eprintln!("== {name}");
     let start = Instant::now();
-    work()?;
+    let made = work()?;
     eprintln!("== {name}: passed in {:.0} s", start.elapsed().as_secs_f64());
-    Ok(())
+    Ok(made)
 }
 
 /// Cargo, with the tools that the workspace's build scripts need.
@@ -67,7 +65,7 @@ pub fn lint(arguments: &[String]) -> Result<()> {
     ensure!(arguments.is_empty(), "lint takes no arguments");
     step("rustfmt", || {
         run(&mut cargo("fmt --all --check"))?;
-        [DEPENDANT, mpi::FOLDER]
+        [dependant::FOLDER, mpi::FOLDER]
             .iter()
             .try_for_each(|folder| run(cargo("fmt --check").current_dir(root().join(folder))))
     })?;
@@ -88,22 +86,4 @@ pub fn lint(arguments: &[String]) -> Result<()> {
         run(&mut mpi::cargo("clippy --all-targets -- -D warnings")?)?;
         run(mpi::cargo("doc --no-deps")?.env("RUSTDOCFLAGS", "-D warnings"))
     })
-}
-
-/// Builds the crate in [`DEPENDANT`] in release, and runs it against the driver's stub.
-pub fn dependant(arguments: &[String]) -> Result<()> {
-    ensure!(arguments.is_empty(), "check-dependant takes no arguments");
-    let (folder, stub) = (root().join(DEPENDANT), tools::driver_stub()?);
-    // `cudarc` links NVRTC whenever it links the driver.
-    let nvrtc = tools::conda("nvrtc-13.0", "cuda-version=13.0 cuda-nvrtc-dev")?;
-    fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    let mut build = cargo("build --release");
-    build.current_dir(&folder).env("CARGO_TARGET_DIR", target().join("dependant"));
-    build.env("CUDA_HOME", &stub).env("CUDA_LIBRARY_PATH", &stub).env("CUDA_PATH", &nvrtc);
-    // Lints the crate as it is built, where `cargo clippy` would check all its dependencies again.
-    build.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
-    step("building the dependant", || run(&mut build))?;
-    let mut program = Command::new(target().join("dependant/release/dependant"));
-    program.env("LD_LIBRARY_PATH", env::join_paths([stub.join("lib64"), nvrtc.join("lib")])?);
-    step("running the dependant", || run(&mut program))
 }

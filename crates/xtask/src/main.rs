@@ -2,9 +2,14 @@
 
 mod bench;
 mod bundle;
+mod chart;
 mod checks;
+mod ci;
+mod dependant;
 mod examples;
+mod install;
 mod mpi;
+mod packages;
 mod portability;
 mod ptx;
 mod scripts;
@@ -32,8 +37,12 @@ const TASKS: &[Task] = &[
     (
         "check-dependant",
         "builds and runs an outside crate that links CUDA itself",
-        checks::dependant,
+        dependant::check,
     ),
+    ("check-install", "uses the packages, a git URL and `cargo install`", install::check),
+    ("ci", "runs `test`, `lint` and every `check-`", ci::run_all),
+    ("time-build", "times a user's clean release build", install::time_build),
+    ("chart TABLE.TSV", "draws the README's chart from the benchmarks' table", chart::update),
     ("bench [ROW]", "times the benchmarks beside their peers, on a GPU", |rows| {
         bench::measure("table", rows)
     }),

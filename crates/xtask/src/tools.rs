@@ -1,5 +1,6 @@
 //! Finds the tools that development needs, and installs those that are missing.
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::{env, fs};
@@ -22,9 +23,18 @@ pub fn cache() -> Result<PathBuf> {
         .context("set WARPFOLD_TOOLS to a folder")
 }
 
+/// Keeps every other task away from `name` in the [`cache`], until the result is dropped.
+pub fn lock(name: &str) -> Result<File> {
+    fs::create_dir_all(cache()?)?;
+    let file = File::create(cache()?.join(format!("{name}.lock")))?;
+    file.lock()?;
+    Ok(file)
+}
+
 /// A conda-forge environment called `name` that holds `packages`.
 pub fn conda(name: &str, packages: &str) -> Result<PathBuf> {
-    let prefix = cache()?.join(name);
+    // One lock for all environments, since they share the installer's downloads.
+    let (_lock, prefix) = (lock("conda")?, cache()?.join(name));
     let (stamp, packages) =
         (prefix.join("packages.txt"), Vec::from_iter(packages.split_whitespace()));
     if fs::read_to_string(&stamp).is_ok_and(|installed| installed == packages.join(" ")) {
@@ -72,6 +82,7 @@ pub fn cuda() -> Result<PathBuf> {
 /// the driver's stub.
 pub fn driver_stub() -> Result<PathBuf> {
     let (stub, folder) = (cuda()?.join("lib/stubs/libcuda.so"), cache()?.join("driver-stub"));
+    let _lock = lock("driver-stub")?;
     fs::create_dir_all(folder.join("lib64"))?;
     for name in ["lib64/libcuda.so", "lib64/libcuda.so.1"] {
         if !folder.join(name).exists() {
