@@ -2,6 +2,7 @@
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
 
+pub mod block_sums;
 pub mod debugging;
 pub mod line_ends;
 pub mod lookup;
@@ -23,6 +24,7 @@ warpfold_device::kernels! {
     add_scan: ScanOf<operators::Add>;
     add_reduce: ReduceOf<operators::Add>;
 
+    block_sums: block_sums::BlockSums;
     line_ends: line_ends::LineEnds;
     lookup: lookup::Lookup;
     reciprocals: debugging::Reciprocals;

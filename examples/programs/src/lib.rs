@@ -1,6 +1,7 @@
 //! Programs with kernels, items and operators of their own. Each checks its results against a plain
 //! loop, and `size` is the length of its input.
 
+pub mod block_sums;
 pub mod debugging;
 pub mod line_ends;
 pub mod lookup;

@@ -1,10 +1,11 @@
 //! Runs one example, on the device that `WARPFOLD_DEVICE` names: a GPU if there is one.
 
 use anyhow::{Context, Result, bail};
-use example::{debugging, line_ends, lookup, own_sum, recurrence, with_cudarc};
+use example::{block_sums, debugging, line_ends, lookup, own_sum, recurrence, with_cudarc};
 use warpfold::{Device, DeviceOptions, Runtime};
 
-const USAGE: &str = "usage: example lookup|recurrence|line-ends|own-sum|debugging|cudarc [SIZE]";
+const USAGE: &str =
+    "usage: example lookup|recurrence|block-sums|line-ends|own-sum|debugging|cudarc [SIZE]";
 
 fn main() -> Result<()> {
     let arguments = Vec::from_iter(std::env::args().skip(1));
@@ -21,6 +22,7 @@ fn main() -> Result<()> {
     match name.as_str() {
         "lookup" => lookup::run(&stream, size_or(1_000_000)),
         "recurrence" => recurrence::run(&stream, size_or(10_000_000)),
+        "block-sums" => block_sums::run(&stream, size_or(10_000_000)),
         "line-ends" => line_ends::run(&stream, size_or(1 << 30)),
         "own-sum" => own_sum::run(&stream, size_or(1 << 28)),
         "debugging" => debugging::run(&stream, size.unwrap_or(3)),

@@ -43,6 +43,12 @@ fn items_of_3_16_and_40_bytes_are_scanned_in_order() {
 }
 
 #[test]
+fn each_tile_gets_its_own_running_sums_the_short_last_one_too() {
+    // Items 2048 to 2050 are 4, 5 and 6.
+    assert!(example("block-sums 2051").unwrap().contains("adds up to 15\n"));
+}
+
+#[test]
 fn the_line_ends_of_a_text_of_many_tiles_are_found() {
     assert!(example("line-ends 1000000").unwrap().contains("line ends in 1000000 bytes"));
 }
