@@ -53,11 +53,10 @@ struct Sample {
 impl Sample {
     fn of(cols: u64, nnz: u64) -> Self {
         let windows = (nnz / SampleColumns::WINDOW).clamp(1, 16);
-        Self {
-            samples: nnz.min(windows * SampleColumns::WINDOW),
-            stride: nnz / windows,
-            words: cols.div_ceil(64 * SampleColumns::GROUP).next_power_of_two().min(1 << 17),
-        }
+        let samples = nnz.min(windows * SampleColumns::WINDOW);
+        // With eight bits a sample, few groups share one.
+        let bits = cols.div_ceil(SampleColumns::GROUP).min(8 * samples);
+        Self { samples, stride: nnz / windows, words: bits.div_ceil(64).next_power_of_two() }
     }
 }
 

@@ -40,7 +40,7 @@ impl Kernel for SampleColumns {
         for sample in tasks::of_thread(block, self.samples) {
             let entry = sample / Self::WINDOW * self.stride + sample % Self::WINDOW;
             let group = self.indices.load(entry) / Self::GROUP;
-            let (word, bit) = (group / 64 & (self.words - 1), 1 << (group % 64));
+            let (word, bit) = ((group / 64) & (self.words - 1), 1 << (group % 64));
             // Looking first spares a regular matrix a queue of atomics on each word.
             let is_new = |bits: u64| bits & bit == 0;
             if is_new(self.seen.load_relaxed(word)) && is_new(self.seen.fetch_or(word, bit)) {

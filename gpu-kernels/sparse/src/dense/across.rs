@@ -16,7 +16,11 @@ impl Direction for Across {
     const STRIP_WORDS: u64 = 16;
 }
 
-/// One lane's strip. Neighbouring tasks take neighbouring rows.
+/// Tasks go down this many bands of 32 rows, so that reads of a column are long, and then on to the
+/// next strip, so that the sectors which two strips share are completed while still in the cache.
+const BANDS: u64 = 16;
+
+/// One lane's strip.
 struct Strip {
     row: u64,
     /// Its place among all strips, row by row.
@@ -32,10 +36,14 @@ impl Strip {
 
     #[inline(always)]
     fn of<T: Copy>(task: u64, warp: Warp, dense: &Strided<T>) -> Self {
-        let (strip, band) = tasks::split(task, dense.rows.div_ceil(Across::ROWS));
+        let (bands, strips) =
+            (dense.rows.div_ceil(Across::ROWS), dense.words().div_ceil(Across::STRIP_WORDS));
+        let (group, within) = tasks::split(task, BANDS * strips);
+        let (strip, band) = tasks::split(within, BANDS.min(bands - group * BANDS));
+        let band = group * BANDS + band;
         let (row, first) =
             (band * Across::ROWS + u64::from(warp.lane()), strip * Across::STRIP_WORDS);
-        let index = row * dense.words().div_ceil(Across::STRIP_WORDS) + strip;
+        let index = row * strips + strip;
         Self { row, index, words: first..dense.words().min(first + Across::STRIP_WORDS) }
     }
 }
