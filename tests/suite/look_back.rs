@@ -49,6 +49,32 @@ fn launches_of_other_sizes_and_types_leave_nothing_that_misleads() {
     }
 }
 
+/// Up to 128 tiles, a reduction joins its tiles without a look-back: `u32` sums in one way, and
+/// others in another.
+#[test]
+fn small_reductions_agree_on_both_sides_of_128_tiles() -> Result<()> {
+    let stream = stream();
+    stream.set_tuning(Some(tiny_tuning(32)));
+    let (words, maps) = (random::<u32>(1, 129 * 128), random_affine_maps(2, 129 * 128));
+    let (input, affine) = (stream.upload(&words)?, stream.upload(&maps)?);
+    let (mut sum, mut composed) = (stream.scalar(0_u32)?, stream.scalar([0, 0])?);
+    for (tiles, len) in [(2, 129), (128, 128 * 128), (129, 129 * 128), (128, 700), (5, 0), (6, 641)]
+    {
+        let (count, room) = (stream.scalar(len as u64)?, ..tiles * 128);
+        let (input, affine) =
+            (input.slice(room)?.prefix(&count), affine.slice(room)?.prefix(&count));
+        DeviceReduce::reduce_into(&stream, input, &mut sum, Sum, Some(7.into()))?;
+        let operator = Custom::new(TestKernels, Affine);
+        DeviceReduce::reduce_into(&stream, affine, &mut composed, operator, Some([3, 5].into()))?;
+        assert_eq!(stream.get(&sum)?, words[..len].iter().fold(7, |a: u32, &b| a.wrapping_add(b)));
+        assert_eq!(
+            stream.get(&composed)?,
+            maps[..len].iter().fold([3, 5], |a, &b| Affine.apply(a, b))
+        );
+    }
+    Ok(())
+}
+
 #[test]
 fn scratch_stops_growing_at_one_wave() {
     let (stream, mut tuning) = (stream(), tiny_tuning(4));

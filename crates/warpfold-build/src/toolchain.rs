@@ -99,8 +99,8 @@ impl Toolchain {
     /// What whoever compiles with this toolchain should know.
     pub fn caution(&self) -> Option<&'static str> {
         self.rust_cuda.as_ref().map(|_| {
-            "rust-cuda's back end has been seen to miscompile the bit counts of a u64, which \
-             selections and by-key and segmented reductions use: see warpfold's docs/rust-cuda.md"
+            "rust-cuda's back end has been seen to miscompile the bit counts of a u64: use those \
+             of `warpfold_device::thread`, and see warpfold's docs/rust-cuda.md"
         })
     }
 

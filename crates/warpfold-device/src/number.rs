@@ -32,6 +32,12 @@ pub trait Arithmetic: Copy + PartialOrd + Sealed + 'static {
     #[doc(hidden)]
     #[must_use]
     fn flip(self, bits: Self) -> Self;
+    /// The bits, if this is a 32-bit integer.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_word(&mut self) -> Option<&mut u32> {
+        None
+    }
 }
 
 /// A shipped item type. This trait is sealed.
@@ -101,6 +107,12 @@ macro_rules! integers {
 
         impl Arithmetic for $type {
             const ZERO: Self = 0;
+
+            #[inline(always)]
+            fn as_word(&mut self) -> Option<&mut u32> {
+                // SAFETY: integers of one size have one layout.
+                (Self::BITS == 32).then(|| unsafe { &mut *core::ptr::from_mut(self).cast() })
+            }
 
             #[inline(always)]
             fn plus(self, other: Self) -> Self {

@@ -61,9 +61,10 @@ impl<S: Source, F: Fold<Input = S::Item>> Lifted<'_, S, F> {
             } else {
                 (self.item(own.start), own.start + 1)
             };
-            while next + 4 <= own.end {
-                total = op(total, quad_total(next));
-                next += 4;
+            // Two quads at a time, so that their loads are in flight together.
+            while next + 8 <= own.end {
+                let (first, second) = (quad_total(next), quad_total(next + 4));
+                (total, next) = (op(op(total, first), second), next + 8);
             }
             for_rest(next..own.end, |position| total = op(total, self.item(position)));
             total

@@ -3,8 +3,8 @@
 use super::lane::{Lifted, fetch};
 use super::scan::write_total;
 use crate::block::BlockReduce;
-use crate::grid::{LookBack, Offset, Operand, Tiles};
-use crate::simt::{Block, Global};
+use crate::grid::{Chain, LookBack, Offset, Operand, Tiles};
+use crate::simt::{Block, Global, opaque};
 use crate::sources::Load;
 use crate::warp::{WarpCopy, merge};
 use crate::{Fold, Kernel, Source};
@@ -36,7 +36,7 @@ pub struct Reduce<S, F: Fold, O = u64> {
 impl<S: Source, F: Fold<Input = S::Item>, O: Offset> Kernel for Reduce<S, F, O> {
     fn shared_bytes(&self, threads: u32) -> u32 {
         self.tiles.shared_bytes(threads, self.source.staged_bytes(self.tiles.warp_items()))
-            + 2 * BlockReduce::<F::Accumulator>::shared_bytes(threads)
+            + BlockReduce::<F::Accumulator>::shared_bytes(threads)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
@@ -47,20 +47,37 @@ impl<S: Source, F: Fold<Input = S::Item>, O: Offset> Kernel for Reduce<S, F, O> 
         let chain = self.look_back.join(block, &tile);
         let fold = self.fold.prepare();
         let op = |left, right| fold.combine(left, right);
+        // A first read of a parameter is slow, so these are made while the items are on their way.
+        let initial = opaque(self.initial.get().and_then(|initial| fold.resume(initial)));
+        let output = opaque(self.total);
+        let gathers = Chain::<F::Accumulator>::can_gather(block, &self.tiles);
         WarpCopy::wait(stage.warp);
         self.source.settle(&stage);
 
         let items = Lifted { stage: &stage, source: &self.source, fold: &fold };
         let total = BlockReduce::new(block).reduce(block, items.total(), op);
-        let before = if self.tiles.are_few(block) {
-            chain.gather(block, BlockReduce::new(block), total, op)
-        } else {
-            total.and_then(|total| chain.link(total, None, tile.is_last, op))
-        };
-        if tile.is_last && block.thread() == 0 {
-            let initial = self.initial.get().and_then(|initial| fold.resume(initial));
-            let total = merge(initial, merge(before, total, op), op);
-            write_total(self.total, &fold, total, &self.empty);
+        if stage.warp.index() != 0 {
+            return;
+        }
+        let write = |total| write_total(output, &fold, merge(initial, total, op), &self.empty);
+        if gathers
+            && let Some(mut total) = total
+            && let Some(addend) = F::as_addend(&mut total)
+        {
+            if stage.warp.lane() == 0
+                && let Some(sum) = chain.tally(*addend)
+            {
+                *addend = sum;
+                write(Some(total));
+            }
+            return;
+        }
+        let before = total.and_then(|total| match gathers {
+            true => chain.gather(total, op),
+            false => chain.link(total, None, tile.is_last, op),
+        });
+        if tile.is_last && stage.warp.lane() == 0 {
+            write(merge(before, total, op));
         }
     }
 }

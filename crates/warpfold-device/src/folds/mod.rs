@@ -58,6 +58,14 @@ pub trait Fold: Copy + 'static {
         before
     }
 
+    /// The bits of `total`, if combining adds them and wraps, so that any order will do.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_addend(total: &mut Self::Accumulator) -> Option<&mut u32> {
+        let _ = total;
+        None
+    }
+
     /// Called once a thread before all else, to read parameters that live on the device.
     #[inline(always)]
     #[must_use]

@@ -36,6 +36,11 @@ macro_rules! adding_fold {
             }
 
             #[inline(always)]
+            fn as_addend(total: &mut Self::Accumulator) -> Option<&mut u32> {
+                total.as_word()
+            }
+
+            #[inline(always)]
             fn finish(&self, total: Self::Accumulator) -> $output {
                 Number::narrow(total)
             }

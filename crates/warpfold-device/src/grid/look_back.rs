@@ -10,12 +10,12 @@ use core::mem::MaybeUninit;
 
 use super::Tile;
 use super::states::{INTERLEAVED, State, Status};
-use crate::block::BlockReduce;
 use crate::simt::{Block, Global, Warp, opaque, pause, probe, word_count};
 use crate::warp::{WarpReduce, merge};
 
-/// The header holds the epoch, then two slots in which a wave leaves its total for the next.
+/// The header holds the epoch, a tally, and two slots in which a wave leaves its total for the next.
 const HEADER_WORDS: u64 = 128;
+const TALLY_WORD: u64 = 16;
 const CARRY_WORDS: u64 = 48;
 
 /// The groups that a tile watches at once. A prefix is nearly always among the last few, and
@@ -55,6 +55,12 @@ impl<T: Copy> LookBack<T> {
         Self { header: scratch, state_words, group_shift, total: PhantomData }
     }
 
+    /// A word that is zero between launches.
+    #[inline(always)]
+    pub(super) fn tally(&self) -> Global<u64> {
+        self.header.skip(TALLY_WORD)
+    }
+
     /// Joins this tile to those before it. Call it early: it starts a load.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn join(&self, block: &Block, tile: &Tile) -> Chain<T> {
@@ -76,7 +82,7 @@ impl<T: Copy> LookBack<T> {
 #[derive(Debug)]
 pub struct Chain<T> {
     pub(super) look_back: LookBack<T>,
-    warp: Warp,
+    pub(super) warp: Warp,
     epoch: u32,
     /// The index within the launch.
     pub(super) tile: u32,
@@ -144,42 +150,6 @@ impl<T: Copy> Chain<T> {
             }
         }
         merge(before, within, &op)
-    }
-
-    /// For a launch that has all tiles, at most one for each thread, and in which only the last
-    /// wants its prefix. It gets that in warp 0 after one trip through memory, where
-    /// [`link`](Self::link) takes two. Every thread calls this, and warp 0 gives the `total`.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(crate) fn gather(
-        self,
-        block: &Block,
-        scratch: BlockReduce<T>,
-        total: Option<T>,
-        op: impl Fn(T, T) -> T,
-    ) -> Option<T> {
-        if self.alone {
-            return None;
-        }
-        let thread = block.thread();
-        if !self.ends_launch {
-            if let Some(total) = total.filter(|_| thread == 0) {
-                self.tile_state(self.tile).publish(Status::Aggregate, total);
-            }
-            return None;
-        }
-        let aggregate = loop {
-            let state = self.tile_state(thread.min(self.tile)).read();
-            if self.warp.ballot(opaque(thread) < self.tile && state.is_none()) == 0 {
-                break state.filter(|_| opaque(thread) < self.tile).map(|(_, total)| total);
-            }
-            pause();
-        };
-        let before = scratch.reduce(block, opaque(aggregate), op);
-        if opaque(thread) == 0 {
-            // Every state has been read, so any may be cleared.
-            self.start_next_epoch(|_| false);
-        }
-        before
     }
 
     /// Waits for the earlier tiles of the group, and meanwhile watches the groups before it.
@@ -281,7 +251,7 @@ impl<T: Copy> Chain<T> {
     }
 
     #[inline(always)]
-    fn tile_state(&self, tile: u32) -> State {
+    pub(super) fn tile_state(&self, tile: u32) -> State {
         self.state((tile - tile % INTERLEAVED) * LookBack::<T>::WORDS + tile % INTERLEAVED)
     }
 

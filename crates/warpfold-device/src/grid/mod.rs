@@ -3,6 +3,7 @@
 mod arguments;
 mod digit_chain;
 mod faults;
+mod gather;
 mod look_back;
 mod segments;
 mod states;

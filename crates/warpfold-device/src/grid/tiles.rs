@@ -86,11 +86,11 @@ impl<O: Offset> Tiles<O> {
         self.length.capacity().div_ceil(items.max(1)).max(1)
     }
 
-    /// Whether this launch has every tile, and no more of them than a block has threads.
+    /// Whether this launch has every tile.
     #[inline(always)]
-    pub(crate) fn are_few(&self, block: &Block) -> bool {
+    pub(super) fn are_all_here(&self, block: &Block) -> bool {
         let reach = u64::from(block.count()) * u64::from(self.warp_items() * block.warps());
-        block.count() <= block.threads() && reach >= self.length.capacity() && self.wave == 0
+        reach >= self.length.capacity() && self.wave == 0
     }
 
     /// This block's tile, unless the sequence ends before it. An empty sequence has one tile.

@@ -119,7 +119,7 @@ pub(crate) fn map_quad<T, U>([a, b, c, d]: [T; 4], mut map: impl FnMut(T) -> U) 
     [map(a), map(b), map(c), map(d)]
 }
 
-/// Visits the up to three positions that follow a lane's whole quads.
+/// Visits the few positions that follow a lane's whole quads, or pairs of them.
 #[inline(always)]
 pub(crate) fn for_rest(mut rest: core::ops::Range<u32>, mut visit: impl FnMut(u32)) {
     while rest.start < rest.end {

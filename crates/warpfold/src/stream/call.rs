@@ -1,6 +1,7 @@
 //! One call: what it uses, and its order with other streams' work on the same memory.
 
 use std::cell::RefCell;
+use std::fmt;
 use std::mem::transmute;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -89,6 +90,12 @@ impl Call<'_> {
 
     fn order(&self, first: Handle, then: Handle) -> Result<()> {
         if first == then { Ok(()) } else { self.stream.device().backend().order(first, then) }
+    }
+}
+
+impl fmt::Debug for Call<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("stream", self.stream).finish_non_exhaustive()
     }
 }
 
