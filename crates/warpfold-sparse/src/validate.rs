@@ -106,7 +106,7 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                     (summary.skip(Summary::WORDS as u64), summary.skip(Summary::GROUPS as u64));
                 let Sample { samples, stride, words } = sample;
                 let kernel = SampleColumns { indices, samples, stride, seen, words, count };
-                call.launch(Sparse, &kernel, thread_grid(samples))
+                call.launch(Sparse, &kernel, thread_grid(samples.div_ceil(16)))
             })?;
         }
         let summary = stream.download(scratch.slice(..Summary::WORDS)?)?;

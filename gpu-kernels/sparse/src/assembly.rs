@@ -34,8 +34,14 @@ fn for_each_rank(
         let mut low = partition_point(warp, 0..len, |item| is_below(item, first));
         let high = partition_point(warp, low..len, |item| is_below(item, end - 1));
         let mut position = first + u64::from(warp.lane());
+        // Twice the items that a row of lanes passes on average. Looking there first saves steps.
+        let reach = (high - low) * u64::from(2 * LANES) / BATCH + 1;
         while position < end {
-            low = first_not(low..high, |item| is_below(item, position));
+            let near = high.min(low + reach);
+            let is_near = near == high || !is_below(near, position);
+            low = first_not(if is_near { low..near } else { near..high }, |item| {
+                is_below(item, position)
+            });
             visit(position, low);
             position += u64::from(LANES);
         }

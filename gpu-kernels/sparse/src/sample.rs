@@ -6,7 +6,7 @@ use warpfold_device::{Block, Global, Kernel};
 use crate::tasks;
 use crate::validate::add_up;
 
-/// Counts the groups of columns that some windows of entries touch. A thread a sample.
+/// Counts the groups of columns that some windows of entries touch. Any grid will do.
 ///
 /// Columns that are near each other, or that many rows share, count once, as they miss a cache once.
 #[repr(C)]
@@ -14,7 +14,7 @@ use crate::validate::add_up;
 pub struct SampleColumns {
     /// Each entry's column. They need not be valid.
     pub indices: Indices,
-    /// The entries in all windows.
+    /// The entries in all windows: a multiple of [`WINDOW`](Self::WINDOW), or less than one.
     pub samples: u64,
     /// The entries from the start of one window to that of the next.
     pub stride: u64,
@@ -38,7 +38,9 @@ impl Kernel for SampleColumns {
     fn run(&self, block: &Block) {
         let mut count = 0;
         for sample in tasks::of_thread(block, self.samples) {
-            let entry = sample / Self::WINDOW * self.stride + sample % Self::WINDOW;
+            // Warps take the windows in turn, so that few want the same word at once.
+            let (row, window) = tasks::split(sample / 32, (self.samples / Self::WINDOW).max(1));
+            let entry = window * self.stride + 32 * row + sample % 32;
             let group = self.indices.load(entry) / Self::GROUP;
             let (word, bit) = ((group / 64) & (self.words - 1), 1 << (group % 64));
             // Looking first spares a regular matrix a queue of atomics on each word.
