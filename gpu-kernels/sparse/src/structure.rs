@@ -7,6 +7,7 @@ use warpfold_device::warp::WarpCopy;
 use warpfold_device::{Global, Warp};
 
 use crate::Field;
+use crate::tasks::unrolled;
 
 /// Validated offsets of 32 or 64 bits. None is negative, so their sign does not matter.
 #[repr(C)]
@@ -39,10 +40,22 @@ impl Offsets {
         offset - u64::from(self.base)
     }
 
+    /// The [`start`](Self::start) of several rows, with all loads in flight together.
+    #[inline(always)]
+    pub(crate) fn starts<const N: usize>(&self, rows: &[u64; N]) -> [u64; N] {
+        let offsets: [u64; N] = if self.shift == 0 {
+            unrolled(|k| self.words.load(rows[k as usize]).into())
+        } else {
+            unrolled(|k| self.words.cast().load(rows[k as usize]))
+        };
+        unrolled(|k| offsets[k as usize] - u64::from(self.base))
+    }
+
     /// The positions of the entries of `row`.
     #[inline(always)]
     pub fn entries(&self, row: u64) -> Range<u64> {
-        self.start(row)..self.start(row + 1)
+        let [start, end] = self.starts(&[row, row + 1]);
+        start..end
     }
 
     /// Hints that the first `count` offsets will soon be read.

@@ -125,7 +125,7 @@ impl<T: Value> Product<T> {
             return Ok(());
         }
         let kernel = AddCarries { spans: schedule.spans(entries.offsets, cuts), carries, y, alpha };
-        call.launch(T::Table::default(), &kernel, schedule.grid())
+        call.launch(T::Table::default(), &kernel, schedule.mending_grid())
     }
 }
 

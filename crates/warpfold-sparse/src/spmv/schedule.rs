@@ -3,7 +3,7 @@
 use warpfold::Result;
 use warpfold::launch::{Call, Grid};
 use warpfold_device::Global;
-use warpfold_sparse_kernels::spmv::{CHUNK, Cut, Spans};
+use warpfold_sparse_kernels::spmv::{CHUNK, Cut, MENDED_SPANS, Spans};
 use warpfold_sparse_kernels::{Offsets, Sparse};
 
 use super::options::Sizes;
@@ -76,6 +76,11 @@ impl Schedule {
 
     pub fn grid(&self) -> Grid {
         warp_grid(self.count, self.threads)
+    }
+
+    /// The grid that adds the carries.
+    pub fn mending_grid(&self) -> Grid {
+        warp_grid(self.count.div_ceil(MENDED_SPANS), self.threads)
     }
 }
 

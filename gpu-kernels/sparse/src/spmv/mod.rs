@@ -17,4 +17,4 @@ mod sums;
 pub use chunk::{CHUNK, Columns, InPanel, PAGES, Pages, Plain};
 pub(crate) use chunk::{Chunk, Codes, PAGE_BITS, STEPS};
 pub use product::Spmv;
-pub use spans::{AddCarries, Cut, Spans};
+pub use spans::{AddCarries, Cut, MENDED_SPANS, Spans};

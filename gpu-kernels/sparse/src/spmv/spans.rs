@@ -4,7 +4,7 @@
 use warpfold_device::grid::Operand;
 use warpfold_device::simt::{LANES, opaque};
 use warpfold_device::warp::WarpReduce;
-use warpfold_device::{Block, Global, Kernel};
+use warpfold_device::{Block, Global, Kernel, Warp};
 
 use super::product::scale;
 use crate::tasks::{self, each, unrolled};
@@ -46,17 +46,19 @@ pub struct Spans {
 impl Spans {
     #[inline(always)]
     pub(super) fn of_warp(&self, block: &Block) -> Option<Span> {
-        let index = tasks::of_warp(block, self.count).next()?;
+        tasks::of_warp(block, self.count).next().map(|index| self.get(index))
+    }
+
+    #[inline(always)]
+    fn get(&self, index: u64) -> Span {
         let [start, end] = if self.cuts.is_null() {
             let rows = [index * self.size, self.rows.min((index + 1) * self.size)];
-            unrolled(|side| {
-                let row = rows[side as usize];
-                Cursor { row, entry: self.offsets.start(row) }
-            })
+            let entries = self.offsets.starts(&rows);
+            unrolled(|side| Cursor { row: rows[side as usize], entry: entries[side as usize] })
         } else {
             self.cuts.skip(2 * index).cast().load(0)
         };
-        Some(Span { index, start, end })
+        Span { index, start, end }
     }
 
     /// The rows plus entries before `row`.
@@ -84,7 +86,7 @@ impl Kernel for Cut {
                 let step = (beyond - row).div_ceil(8);
                 let probes: [u64; 7] =
                     unrolled(|k| (beyond - 1).min(row + u64::from(k + 1) * step));
-                let starts: [u64; 7] = unrolled(|k| offsets.start(probes[k as usize]));
+                let starts = offsets.starts(&probes);
                 each(&probes, |k, probe| {
                     if probe + starts[k as usize] <= goal {
                         row = probe;
@@ -93,14 +95,17 @@ impl Kernel for Cut {
                     }
                 });
             }
-            let start = offsets.start(row);
-            let is_long = row < rows && offsets.start(row + 1) - start > size;
+            let [start, end] = offsets.starts(&[row, rows.min(row + 1)]);
+            let is_long = end - start > size;
             cuts.cast().store(cut, Cursor { row, entry: if is_long { goal - row } else { start } });
         }
     }
 }
 
-/// Adds to each split row what earlier spans left of it. A warp a span.
+/// Most spans finish no split row, so a warp looks at several at once.
+pub const MENDED_SPANS: u64 = 4;
+
+/// Adds to each split row what earlier spans left of it. A warp takes [`MENDED_SPANS`] spans.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "the fields are those of `Spmv`")]
@@ -114,12 +119,26 @@ pub struct AddCarries<T: Copy> {
 impl<T: Field> Kernel for AddCarries<T> {
     #[inline]
     fn run(&self, block: &Block) {
-        let Some(Span { index, start, end }) = self.spans.of_warp(block) else { return };
-        if start.row == end.row || start.entry == self.spans.offsets.start(start.row) {
-            return;
+        let (warp, spans) = (block.warp(), &self.spans);
+        for task in tasks::of_warp(block, spans.count.div_ceil(MENDED_SPANS)) {
+            let index = task * MENDED_SPANS + u64::from(warp.lane()) % MENDED_SPANS;
+            let Span { start, end, .. } = spans.get(index.min(spans.count - 1));
+            let is_split = start.row != end.row && start.entry != spans.offsets.start(start.row);
+            let mut split = warp.ballot(is_split && index < spans.count) % (1 << MENDED_SPANS);
+            while split != 0 {
+                let (index, row) = warp.shuffle((index, start.row), split.trailing_zeros());
+                self.mend(warp, index, row);
+                split &= split - 1;
+            }
         }
-        let warp = block.warp();
-        let (first_span, _) = tasks::split(self.spans.work_before(start.row), self.spans.size);
+    }
+}
+
+impl<T: Field> AddCarries<T> {
+    /// Completes `row`, which span `index` has ended.
+    #[inline(always)]
+    fn mend(&self, warp: Warp, index: u64, row: u64) {
+        let (first_span, _) = tasks::split(self.spans.work_before(row), self.spans.size);
         let (mut next, mut sum) = (first_span + u64::from(warp.lane()), T::ZERO);
         while next < index {
             let [a, b, c, d] = unrolled(|step| {
@@ -132,7 +151,7 @@ impl<T: Field> Kernel for AddCarries<T> {
         let sum = WarpReduce::reduce(warp, opaque(sum), T::add);
         if warp.lane() == 0 {
             let alpha = self.alpha.get().unwrap_or(T::ONE);
-            self.y.store(start.row, self.y.load(start.row) + scale(alpha, sum));
+            self.y.store(row, self.y.load(row) + scale(alpha, sum));
         }
     }
 }
