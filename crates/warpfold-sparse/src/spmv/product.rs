@@ -37,7 +37,6 @@ pub(super) enum ColumnArray {
     Narrow(Global<u32>),
     Wide(Global<u64>),
     Pages(Pages),
-    InPanel(InPanel),
 }
 
 /// The arrays that a product streams.
@@ -90,69 +89,53 @@ impl<T: Value> Product<T> {
     pub fn add(
         &mut self,
         call: &Call,
-        (schedule, cuts): (&Schedule, Global<u64>),
+        division: (&Schedule, Global<u64>),
         entries: Entries<T>,
         passes: u32,
     ) -> Result<()> {
-        let (ColumnArray::Narrow(columns), 2..) = (entries.columns, passes) else {
-            return self.launch(call, schedule, cuts, entries);
-        };
-        let width = (self.cols as u32).div_ceil(passes);
-        (0..passes).try_for_each(|pass| {
-            let first = entries.base as u32 + pass * width;
-            let columns = ColumnArray::InPanel(InPanel { columns: Plain(columns), first, width });
-            self.launch(call, schedule, cuts, Entries { columns, ..entries })
-        })
+        match entries.columns {
+            ColumnArray::Narrow(columns) if passes > 1 => {
+                let (columns, width) = (Plain(columns), (self.cols as u32).div_ceil(passes));
+                (0..passes).try_for_each(|pass| {
+                    let first = entries.base as u32 + pass * width;
+                    self.launch(call, division, entries, InPanel { columns, first, width })
+                })
+            }
+            ColumnArray::Narrow(columns) => self.launch(call, division, entries, Plain(columns)),
+            ColumnArray::Wide(columns) => self.launch(call, division, entries, Plain(columns)),
+            ColumnArray::Pages(pages) => self.launch(call, division, entries, pages),
+        }
     }
 
-    fn launch(
+    /// One pass over `entries`, whose columns are read as `columns`.
+    fn launch<C: Columns>(
         &mut self,
         call: &Call,
-        schedule: &Schedule,
-        cuts: Global<u64>,
+        (schedule, cuts): (&Schedule, Global<u64>),
         entries: Entries<T>,
-    ) -> Result<()> {
-        let Self { alpha, y, carries, .. } = *self;
-        let part = Part { call, schedule, cuts, entries, product: self };
-        match entries.columns {
-            ColumnArray::Narrow(columns) => part.multiply(Plain(columns)),
-            ColumnArray::Wide(columns) => part.multiply(Plain(columns)),
-            ColumnArray::Pages(pages) => part.multiply(pages),
-            ColumnArray::InPanel(columns) => part.multiply(columns),
-        }?;
+        columns: C,
+    ) -> Result<()>
+    where
+        T::Table: Compiled<Spmv<T, C>>,
+    {
+        let Self { alpha, x, beta, y, carries, .. } = *self;
+        let (table, spans) = (T::Table::default(), schedule.spans(entries.offsets, cuts));
+        let kernel = Spmv {
+            spans,
+            columns,
+            values: entries.values,
+            x: x.skip(entries.base.wrapping_neg()),
+            y,
+            alpha,
+            beta,
+            carries: schedule.carries().map_or(null(), |_| carries),
+        };
+        call.launch(table, &kernel, schedule.grid())?;
         self.beta = grid::Operand::value(T::ONE);
         if schedule.carries().is_none() {
             return Ok(());
         }
-        let kernel = AddCarries { spans: schedule.spans(entries.offsets, cuts), carries, y, alpha };
-        call.launch(T::Table::default(), &kernel, schedule.mending_grid())
-    }
-}
-
-struct Part<'a, T: Copy> {
-    call: &'a Call<'a>,
-    schedule: &'a Schedule,
-    cuts: Global<u64>,
-    entries: Entries<T>,
-    product: &'a Product<T>,
-}
-
-impl<T: Value> Part<'_, T> {
-    fn multiply<C: Columns>(&self, columns: C) -> Result<()>
-    where
-        T::Table: Compiled<Spmv<T, C>>,
-    {
-        let (Product { alpha, x, beta, y, carries, .. }, entries) = (self.product, self.entries);
-        let kernel = Spmv {
-            spans: self.schedule.spans(entries.offsets, self.cuts),
-            columns,
-            values: entries.values,
-            x: x.skip(entries.base.wrapping_neg()),
-            y: *y,
-            alpha: *alpha,
-            beta: *beta,
-            carries: self.schedule.carries().map_or(null(), |_| *carries),
-        };
-        self.call.launch(T::Table::default(), &kernel, self.schedule.grid())
+        let kernel = AddCarries { spans, carries, y, alpha };
+        call.launch::<AddCarries<T>, _>(table, &kernel, schedule.mending_grid())
     }
 }
