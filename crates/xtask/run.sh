@@ -5,13 +5,14 @@ set -uo pipefail
 usage() {
     cat <<'END'
 usage: run.sh COMMAND [ARGUMENT]...
-  tests [FILTER]...      the tests, in each runtime and tier
+  tests [FILTER]...      the tests, with the short ones that need a GPU, in each runtime and tier
   large [FILTER]...      the full-size tests (default filter: large), in each runtime
   stress [FILTER]...     10^5 calls beside a hog, and for leaks (default filter: stress), in each
                          runtime and tier
   sanitize [FILTER]...   compute-sanitizer on the tests (default filter: small), in each tier
   mpi [FILTER]...        the tests under mpirun, full-size ones too, with the ranks on one GPU
   bench [ROW]...         the table of speeds
+  sweep --seed N [ROW]...  cases drawn from the seed, the worst first
   tune [ROW]... [--threads 128,256] [--shared-kib 32,64] [--tier portable] ...
   once ROW...            two calls of each row and no peer, to run under a profiler
   list                   the names of the rows
@@ -90,6 +91,7 @@ tests() {
     for runtime in "${runtimes[@]}"; do
         for tier in "${tiers[@]}"; do
             each_program tests "$runtime" "$tier" {} "$@"
+            each_program gpu-only "$runtime" "$tier" {} --ignored --skip large --skip stress "$@"
         done
     done
 }
@@ -154,7 +156,7 @@ mkdir -p "$OUT" || exit
 case $command in
 tests | large | stress | sanitize) some_tests "$command" "$@" ;;
 bench) benches table "$@" ;;
-tune | once | list) benches "$command" "$@" ;;
+sweep | tune | once | list) benches "$command" "$@" ;;
 cli) cli "$@" ;;
 mpi) mpi "$@" ;;
 all)

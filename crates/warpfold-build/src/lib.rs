@@ -15,24 +15,28 @@
 //! | `WARPFOLD_CODEGEN_NVVM` | The path of rust-cuda's `librustc_codegen_nvvm`, to compile with that. |
 //! | `WARPFOLD_NVVM_SYSROOT` | A sysroot with a `core` that rust-cuda compiled, to save compiling it. |
 
-#[doc(hidden)]
-pub mod archive;
 mod compile;
+mod prebuilt;
 mod script;
-mod source_hash;
+mod sources;
 mod split;
+mod tier;
 mod toolchain;
 
 use std::fmt;
 use std::path::Path;
 
-#[doc(hidden)]
-pub use compile::{Job, Tier, compile};
 pub use script::{Kernels, use_prebuilt};
+// For warpfold's own development tasks.
 #[doc(hidden)]
-pub use source_hash::source_hash;
-#[doc(hidden)]
-pub use toolchain::Toolchain;
+pub use {
+    compile::{Job, Made, compile},
+    prebuilt::{Family, Prebuilt},
+    sources::Sources,
+    tier::Tier,
+    toolchain::Toolchain,
+    warpfold_archive as archive,
+};
 
 /// Why kernels could not be compiled, and what to do about it.
 #[doc(hidden)]

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
 
-use crate::{Error, Job, Tier, Toolchain, archive, compile, source_hash, toolchain};
+use crate::prebuilt::write_if_changed;
+use crate::{Error, Family, Job, Prebuilt, Sources, Tier, Toolchain, compile, toolchain};
 
 /// The settings of a kernel crate's build script.
 ///
@@ -32,7 +33,7 @@ impl Kernels {
     }
 
     /// Takes the PTX in `folder`, within the crate, as long as it was made from the crate's present
-    /// sources and features. A build with `WARPFOLD_PTX=save` writes it.
+    /// code and features. A build with `WARPFOLD_PTX=save` writes it.
     pub fn prebuilt(self, folder: impl Into<PathBuf>) -> Self {
         Self { prebuilt: Some(folder.into()), ..self }
     }
@@ -56,21 +57,22 @@ impl Kernels {
         }
         let (mode, root) = (Mode::from_env()?, path_from_cargo("CARGO_MANIFEST_DIR")?);
         let features = env::var("CARGO_CFG_FEATURE").unwrap_or_default();
-        let mut hash = watch_sources(&self.dependencies)?;
+        let mut sources = watch_sources(&self.dependencies)?.hash();
         if !features.is_empty() {
-            hash = format!("{hash}+{features}");
+            sources = format!("{sources}+{features}");
         }
-        let prebuilt = self.prebuilt.as_ref().map(|folder| root.join(folder));
-        if let Some(folder) = prebuilt.as_deref().filter(|_| mode != Mode::Save) {
-            if folder.exists() {
-                watch(folder);
+        let whole = Family { name: String::new(), sources };
+        let prebuilt = self.prebuilt.as_ref().map(|folder| Prebuilt(root.join(folder)));
+        if let Some(prebuilt) = prebuilt.as_ref().filter(|_| mode != Mode::Save) {
+            if prebuilt.0.exists() {
+                watch(&prebuilt.0);
             }
-            if is_fresh(folder, &hash) && !toolchain::wants_rust_cuda() {
-                return link(Some(folder), &hash);
+            if prebuilt.check(&whole).is_ok() && !toolchain::wants_rust_cuda() {
+                return link(|tier| read(&prebuilt.archive("", tier)));
             }
         }
         if mode == Mode::Skip {
-            return link(None, &hash);
+            return link(|_| Ok(Vec::new()));
         }
 
         let toolchain = Toolchain::find().map_err(|error| {
@@ -79,24 +81,20 @@ impl Kernels {
         if let Some(caution) = toolchain.caution() {
             println!("cargo::warning={caution}");
         }
-        let output = path_from_cargo("OUT_DIR")?;
-        let folder = prebuilt.filter(|_| mode == Mode::Save).unwrap_or(output.clone());
-        fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
-        let build = shared_build_folder(&output);
-        let job = Job {
-            root: &root,
-            features: Some(&features),
-            build: &build,
-            source_hash: &hash,
-            only: "",
-        };
+        let build = shared_build_folder(&path_from_cargo("OUT_DIR")?);
+        let job =
+            Job { root: &root, features: Some(&features), build: &build, family: "", only: "" };
+        let mut archives = Vec::new();
         for tier in Tier::ALL {
-            let (made, path) = (compile(&toolchain, tier, &job)?, folder.join(tier.file_name()));
+            let made = compile(&toolchain, tier, &job)?;
             made.sources.iter().for_each(|source| watch(source));
-            fs::write(&path, made.archive).map_err(Error::at(&path))?;
+            archives.push(made.archive());
+        }
+        if let Some(prebuilt) = prebuilt.filter(|_| mode == Mode::Save) {
+            prebuilt.save(&whole, &archives, &toolchain.version()?)?;
         }
         watch(&root.join("Cargo.toml"));
-        link(Some(&folder), &hash)
+        link(|tier| Ok(archives[tier as usize].clone()))
     }
 }
 
@@ -113,14 +111,19 @@ impl Mode {
 
 /// Builds the calling crate's kernel table on the PTX in `folder`, and never compiles any.
 ///
-/// If that PTX is missing or was made from other sources, the crate still builds and runs on the
-/// emulator, and a launch on a GPU returns an error.
+/// If a family's PTX is missing or stale, the crate still builds and runs on the emulator, and a
+/// launch of one of that family's kernels on a GPU returns an error.
 #[doc(hidden)]
 pub fn use_prebuilt(folder: impl AsRef<Path>) {
     in_script(|| {
-        let folder = path_from_cargo("CARGO_MANIFEST_DIR")?.join(folder);
-        watch(&folder);
-        link(Some(&folder), &watch_sources(&[])?)
+        let prebuilt = Prebuilt(path_from_cargo("CARGO_MANIFEST_DIR")?.join(folder));
+        watch(&prebuilt.0);
+        let mut families = watch_sources(&[])?.families();
+        families.retain(|family| prebuilt.check(family).is_ok());
+        link(|tier| {
+            let archives = families.iter().map(|it| read(&prebuilt.archive(&it.name, tier)));
+            Ok(archives.collect::<Result<Vec<_>, _>>()?.concat())
+        })
     });
 }
 
@@ -141,34 +144,27 @@ fn watch(path: &Path) {
     println!("cargo::rerun-if-changed={}", path.display());
 }
 
-/// The hash of the device crate, the calling crate and `dependencies`, which are watched.
-fn watch_sources(dependencies: &[PathBuf]) -> Result<String, Error> {
+/// The code of the calling crate, the device crate and `dependencies`, which are watched.
+fn watch_sources(dependencies: &[PathBuf]) -> Result<Sources, Error> {
     let root = path_from_cargo("CARGO_MANIFEST_DIR")?;
-    let mut crates = vec![path_from_cargo("DEP_WARPFOLD_DEVICE_ROOT")?, root.clone()];
-    crates.extend(dependencies.iter().map(|dependency| root.join(dependency)));
-    crates.iter().for_each(|root| watch(&root.join("src")));
-    source_hash(&Vec::from_iter(crates.iter().map(PathBuf::as_path)))
+    let mut others = vec![path_from_cargo("DEP_WARPFOLD_DEVICE_ROOT")?];
+    others.extend(dependencies.iter().map(|dependency| root.join(dependency)));
+    others.iter().chain([&root]).for_each(|root| watch(&root.join("src")));
+    Sources::read(&root, &Vec::from_iter(others.iter().map(PathBuf::as_path)))
 }
 
-fn is_fresh(folder: &Path, hash: &str) -> bool {
-    Tier::ALL.iter().all(|tier| {
-        let archive = fs::read(folder.join(tier.file_name())).unwrap_or_default();
-        let first = archive::members(&archive).first().and_then(|member| member.ptx());
-        first.is_some_and(|ptx| ptx.starts_with(&format!("{}{hash}\n", archive::HASH_LINE)))
-    })
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    fs::read(path).map_err(Error::at(path))
 }
 
-/// Tells the `kernels!` macro where the archives are. An empty one stands in for one that is missing.
-fn link(folder: Option<&Path>, hash: &str) -> Result<(), Error> {
-    println!("cargo::rustc-env=WARPFOLD_SOURCE_HASH={hash}");
-    let empty = path_from_cargo("OUT_DIR")?.join("empty");
-    fs::write(&empty, []).map_err(Error::at(&empty))?;
+/// Gives the `kernels!` macro each tier's archive. No other PTX can get into the program.
+fn link(archive: impl Fn(Tier) -> Result<Vec<u8>, Error>) -> Result<(), Error> {
     for (tier, variable) in
         [(Tier::Portable, "WARPFOLD_PTX_PORTABLE"), (Tier::Tuned, "WARPFOLD_PTX_TUNED")]
     {
-        let archive =
-            folder.map(|folder| folder.join(tier.file_name())).filter(|path| path.exists());
-        println!("cargo::rustc-env={variable}={}", archive.as_ref().unwrap_or(&empty).display());
+        let path = path_from_cargo("OUT_DIR")?.join(tier.file_name());
+        write_if_changed(&path, &archive(tier)?)?;
+        println!("cargo::rustc-env={variable}={}", path.display());
     }
     Ok(())
 }

@@ -1,6 +1,13 @@
 //! Cuts a crate's PTX into one module for each kernel, so that a first call compiles only its own.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// How the names start that the compiler gives to functions and constants.
+const HASHED: [&str; 5] = ["_R", "_ZN", "anon_$_", "alloc_", "__unnamed_"];
+
+/// What the compiler numbers: stack frames, jump tables and the signatures of indirect calls.
+const COUNTED: [&str; 3] = ["__local_depot", "$L_brx_", "prototype_"];
 
 /// A top-level declaration or definition.
 struct Item {
@@ -26,9 +33,11 @@ pub fn modules(ptx: &str) -> BTreeMap<String, String> {
                     .extend(words(&items[index].text).filter_map(|word| named.get(word)).flatten());
             }
         }
-        renumber_labels(
-            &needed.into_iter().map(|index| items[index].text.as_str()).collect::<String>(),
-        )
+        let needed = Vec::from_iter(needed.into_iter().map(|index| &items[index]));
+        let module = String::from_iter(needed.iter().map(|item| item.text.as_str()));
+        // Bulk copies need PTX 8.0, which rustc can be asked for only through an unstable feature.
+        let module = module.replacen(".version 7.8\n", ".version 8.0\n", 1);
+        renumber(&rename(module, &needed))
     };
     let entries = items.iter().enumerate().filter(|(_, item)| item.is_entry);
     entries.filter_map(|(index, item)| Some((item.name.clone()?, module(index)))).collect()
@@ -68,13 +77,48 @@ fn items(ptx: &str) -> Vec<Item> {
     items
 }
 
-/// Drops the function's number from its labels, so that one kernel does not change with another.
-fn renumber_labels(module: &str) -> String {
-    let mut parts = module.split("$L__BB");
+/// Numbers the symbols whose names hold a hash, which changes with the compiler's installation and
+/// with code that the kernel does not use.
+fn rename(mut module: String, items: &[&Item]) -> String {
+    let own = items.iter().filter(|item| !item.is_entry && !item.text.starts_with(".extern"));
+    let mut names = Vec::from_iter(own.filter_map(|item| item.name.as_deref()));
+    let mut seen = BTreeSet::new();
+    names.retain(|name| HASHED.iter().any(|start| name.starts_with(start)) && seen.insert(*name));
+    let mut names = Vec::from_iter(names.into_iter().enumerate());
+    // One name may start with another, and a function's parameters start with its name.
+    names.sort_by_key(|(_, name)| Reverse(name.len()));
+    for (number, name) in names {
+        module = module.replace(name, &format!("$symbol{number}"));
+    }
+    module
+}
+
+/// Counts from zero what the compiler counts through the whole crate, so that one kernel does not
+/// change with another.
+fn renumber(module: &str) -> String {
+    // A label's scope is its function, so the function's number can go.
+    let mut module = replace_numbers(module, "$L__BB", |_| "$L".to_owned());
+    for prefix in COUNTED {
+        let mut numbers = HashMap::new();
+        module = replace_numbers(&module, prefix, |old| {
+            let next = numbers.len();
+            format!("{prefix}{}", numbers.entry(old.to_owned()).or_insert(next))
+        });
+    }
+    module
+}
+
+/// Replaces each `prefix` that digits follow, and those digits.
+fn replace_numbers(text: &str, prefix: &str, mut new: impl FnMut(&str) -> String) -> String {
+    let mut parts = text.split(prefix);
     let mut result = parts.next().unwrap_or("").to_owned();
     for part in parts {
-        result.push_str("$L");
-        result.push_str(part.trim_start_matches(|c: char| c.is_ascii_digit()));
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_digit());
+        match &part[..part.len() - rest.len()] {
+            "" => result.push_str(prefix),
+            digits => result.push_str(&new(digits)),
+        }
+        result.push_str(rest);
     }
     result
 }
@@ -99,5 +143,21 @@ mod tests {
             first.contains("table[2]") && first.contains("%rd1, table") && first.contains("$L_1:")
         );
         assert!(!first.contains("second") && !first.contains("why"));
+    }
+
+    #[test]
+    fn a_module_is_the_same_whatever_the_crate_around_it() {
+        let module = |hash: &str, number: u32| {
+            let ptx = format!(
+                ".extern .func _Routside();\n.func _R{hash}(.param .b32 _R{hash}_param_0)\n{{\n}}\n\
+                 .func _R{hash}2()\n{{\n}}\n.visible .entry k()\n{{\n.local .b8 __local_depot{number}[8];\n\
+                 $L_brx_{number}: .branchtargets $L__BB{number}_2;\ncall _R{hash}, _R{hash}2, _Routside;\n}}\n"
+            );
+            super::modules(&ptx).remove("k").unwrap()
+        };
+        let first = module("a1", 3);
+        assert_eq!(first, module("b22", 41));
+        assert!(first.contains("$symbol0_param_0"), "{first}");
+        assert!(first.contains("call $symbol0, $symbol1, _Routside;"), "{first}");
     }
 }

@@ -96,6 +96,22 @@ impl Toolchain {
         &self.sysroot
     }
 
+    /// The compiler's version, and the back end if it is not rustc's own.
+    pub fn version(&self) -> Result<String, Error> {
+        let rustc = self.sysroot.join("bin/rustc");
+        let output = Command::new(&rustc).arg("-vV").env_remove("LD_LIBRARY_PATH").output();
+        let text = String::from_utf8_lossy(&output.map_err(Error::at(&rustc))?.stdout).into_owned();
+        let field = |name| {
+            let value = text.lines().find_map(|line| line.strip_prefix(name));
+            value.ok_or_else(|| Error(format!("{} does not tell its version", rustc.display())))
+        };
+        let backend = match self.rust_cuda {
+            Some(_) => "rust-cuda".to_owned(),
+            None => format!("LLVM {}", field("LLVM version: ")?),
+        };
+        Ok(format!("rustc {}, {backend}", field("release: ")?))
+    }
+
     /// What whoever compiles with this toolchain should know.
     pub fn caution(&self) -> Option<&'static str> {
         self.rust_cuda.as_ref().map(|_| {

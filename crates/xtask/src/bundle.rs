@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::shell::{cargo, command, output, root, run};
-use crate::{bench, mpi, ptx, tools};
+use crate::{mpi, peers, ptx, tools};
 
 const USAGE: &str = "usage: cargo xtask gpu-bundle [tests] [cust] [bench] [cli] [mpi] \
                      [--ptx FOLDER-FILTER]... [--no-ptx] [--release]";
@@ -51,7 +51,7 @@ pub fn build(arguments: &[String]) -> Result<()> {
     }
     if wanted("bench") {
         bytes += pack(&programs(&mut cargo("build --package warpfold-benches"))?, &bundle)?;
-        bytes += pack(&bench::peers()?, &bundle.join("peers"))?;
+        bytes += pack(&peers::build()?, &bundle.join("peers"))?;
     }
     if wanted("cli") {
         bytes += pack(&programs(&mut cargo("build --package warpfold-cli"))?, &bundle)?;
@@ -62,8 +62,8 @@ pub fn build(arguments: &[String]) -> Result<()> {
         bytes += mpi::pack(&bundle.join("mpi/openmpi.tar.gz"))?;
     }
     fs::copy(root().join("crates/xtask/run.sh"), bundle.join("run.sh"))?;
-    for archive in ptx::stale()? {
-        eprintln!("warning: {} is stale or empty, so its kernels will not run", archive.display());
+    for family in ptx::stale()? {
+        eprintln!("warning: the PTX of {family} is stale, so its kernels will not run");
     }
     eprintln!("gpu-bundle/ takes {:.1} MB. On the GPU's machine: run.sh all", bytes as f64 / 1e6);
     if bytes > SMALL_BYTES {
@@ -75,8 +75,10 @@ pub fn build(arguments: &[String]) -> Result<()> {
 /// Runs cargo, and returns the programs that it built.
 fn programs(cargo: &mut Command) -> Result<Vec<PathBuf>> {
     let messages = output(cargo.arg("--message-format=json-render-diagnostics"))?;
-    let paths = messages.split(r#""executable":""#).skip(1);
-    let paths: Vec<_> = paths.filter_map(|rest| Some(rest.split_once('"')?.0.into())).collect();
+    let mut paths = Vec::new();
+    for message in serde_json::Deserializer::from_str(&messages).into_iter::<serde_json::Value>() {
+        paths.extend(message?["executable"].as_str().map(PathBuf::from));
+    }
     ensure!(!paths.is_empty(), "built no program: {cargo:?}");
     Ok(paths)
 }

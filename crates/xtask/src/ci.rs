@@ -7,9 +7,8 @@ use std::{env, io, thread};
 
 use anyhow::{Result, ensure};
 
-use crate::checks::{self, step};
-use crate::install;
-use crate::shell::{command, run, target};
+use crate::shell::{command, run, step, target};
+use crate::{api, install, lint, tests};
 
 /// Runs every check, even after one has failed.
 pub fn run_all(arguments: &[String]) -> Result<()> {
@@ -18,7 +17,7 @@ pub fn run_all(arguments: &[String]) -> Result<()> {
     let this = env::current_exe()?;
     // Its build takes its turn at cargo's lock, and its long scan then needs none.
     let dependant = command(&this);
-    // It builds nothing, so at the lowest priority it fills the gaps and holds nobody up.
+    // It builds in a folder of its own, so at the lowest priority it fills the gaps and holds nobody up.
     let mut ptx = command("nice");
     ptx.args(["-n", "19"]).arg(&this);
 
@@ -27,9 +26,10 @@ pub fn run_all(arguments: &[String]) -> Result<()> {
         thread::scope(|scope| -> Result<()> {
             let lanes = [("check-dependant", dependant), ("check-ptx", ptx)]
                 .map(|(task, program)| (task, scope.spawn(move || logged(task, program))));
-            results.push(("test", checks::test(&[])));
+            results.push(("test", tests::test_all()));
+            results.push(("check-api", api::check(&[])));
             results.push(("check-install", install::check(&[])));
-            results.push(("lint", checks::lint(&[])));
+            results.push(("lint", lint::lint(&[])));
             for (task, lane) in lanes {
                 results.push((task, lane.join().expect("a lane does not panic")));
                 eprintln!("== {task}, which ran beside the rest");

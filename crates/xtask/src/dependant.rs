@@ -5,8 +5,7 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-use crate::checks::step;
-use crate::shell::{cargo, root, run, target};
+use crate::shell::{cargo, root, run, step, target};
 use crate::tools;
 
 /// A workspace of its own.
@@ -19,8 +18,10 @@ pub fn check(arguments: &[String]) -> Result<()> {
     // `cudarc` links NVRTC whenever it links the driver.
     let nvrtc = tools::conda("nvrtc-13.0", "cuda-version=13.0 cuda-nvrtc-dev")?;
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    let mut build = cargo("build");
-    build.current_dir(&folder).env("CARGO_TARGET_DIR", target());
+    let mut build = cargo("build --manifest-path");
+    build.arg(folder.join("Cargo.toml")).env("CARGO_TARGET_DIR", target());
+    // Away from the checkout's `.cargo/config.toml`, whose CUDA version would overrule the crate's.
+    build.current_dir(env::temp_dir()).env_remove("CUDARC_CUDA_VERSION");
     build.env("CUDA_HOME", &nvrtc).env("CUDA_LIBRARY_PATH", &stub);
     // Lints the crate as it is built, where `cargo clippy` would check all its dependencies again.
     build.env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");

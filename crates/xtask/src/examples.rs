@@ -4,40 +4,50 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use warpfold_build::Toolchain;
 
-use crate::checks::step;
-use crate::shell::{cargo, root, run, target};
+use crate::shell::{cargo, root, run, step, target};
 use crate::tools;
 
 /// Cargo in `examples/`. It builds in the workspace's target folder, at the workspace's versions, so
 /// that other people's crates and the GPU's `core` are compiled only once.
-fn examples(words: &str) -> Result<Command> {
+///
+/// With no `toolchain`, the kernels run on the emulator alone.
+fn examples(words: &str, toolchain: Option<&Toolchain>) -> Result<Command> {
     let (mut cargo, folder) = (cargo(words), root().join("examples"));
+    fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
     cargo.current_dir(folder).env("CARGO_TARGET_DIR", target());
-    cargo.env("WARPFOLD_PTX_TOOLCHAIN", tools::ptx_toolchain()?.sysroot());
-    cargo.env("CUDA_LIBRARY_PATH", tools::driver_stub()?);
+    match toolchain {
+        Some(toolchain) => cargo.env("WARPFOLD_PTX_TOOLCHAIN", toolchain.sysroot()),
+        None => cargo.env("WARPFOLD_PTX", "skip").env("WARPFOLD_DEVICE", "emulator"),
+    };
     Ok(cargo)
-}
-
-fn share_versions() -> Result<()> {
-    Ok(fs::copy(root().join("Cargo.lock"), root().join("examples/Cargo.lock")).map(drop)?)
 }
 
 /// Runs the examples' tests, on the emulator unless there is a GPU.
 pub fn test(arguments: &[String]) -> Result<()> {
     ensure!(arguments.is_empty(), "examples takes no arguments");
-    share_versions()?;
-    step("examples", || run(&mut examples("test --no-fail-fast")?))?;
-    step("the cust example, against the driver's stub", || {
-        let mut program = examples("run --package with-cust")?;
-        run(program.env("LD_LIBRARY_PATH", tools::driver_stub()?.join("lib64")))
-    })
+    let toolchain = tools::ptx_toolchain()?;
+    test_programs(Some(&toolchain)).and(test_cust(Some(&toolchain)))
+}
+
+pub fn test_programs(toolchain: Option<&Toolchain>) -> Result<()> {
+    let mut test = examples("test --no-fail-fast --package example --package closures", toolchain)?;
+    if toolchain.is_none() {
+        test.args(["--", "--skip", "can_ship_its_ptx"]);
+    }
+    step("examples", || run(&mut test))
+}
+
+pub fn test_cust(toolchain: Option<&Toolchain>) -> Result<()> {
+    let (mut program, stub) =
+        (examples("run --package with-cust", toolchain)?, tools::driver_stub()?);
+    program.env("CUDA_LIBRARY_PATH", &stub).env("LD_LIBRARY_PATH", stub.join("lib64"));
+    step("the cust example, against the driver's stub", || run(&mut program))
 }
 
 pub fn lint() -> Result<()> {
-    share_versions()?;
-    run(&mut examples(
-        "fmt --check --package example --package example-kernels --package with-cust",
-    )?)?;
-    run(examples("clippy --workspace --all-targets -- -D warnings")?.env("WARPFOLD_PTX", "skip"))
+    run(&mut examples("fmt --check --all", None)?)?;
+    let mut clippy = examples("clippy --workspace --all-targets -- -D warnings", None)?;
+    run(clippy.env("CUDA_LIBRARY_PATH", tools::driver_stub()?))
 }

@@ -7,9 +7,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::checks::step;
 use crate::packages::Packages;
-use crate::shell::{cargo, command, output, root, run, target};
+use crate::shell::{cargo, command, output, root, run, step, target};
 use crate::tools;
 
 const FROM_PACKAGES: &str = concat!("\"", env!("CARGO_PKG_VERSION"), "\"");
@@ -29,7 +28,8 @@ pub fn check(arguments: &[String]) -> Result<()> {
         let source = format!("{{ git = {:?} }}", user.snapshot()?);
         user.run_example(&user.new_crate("from-git", &source, "")?)
     })?;
-    step("cargo install, from the packages", || user.install(&packages))
+    step("cargo install, from the packages", || user.install(&packages))?;
+    step("a toolkit that is newer than cudarc knows", || user.build_beside_a_new_nvcc())
 }
 
 /// Times a clean release build of the README's example on two cores, downloads aside.
@@ -125,6 +125,19 @@ impl User {
         git("add --all")?;
         git("-c user.name=xtask -c user.email= commit --quiet --message snapshot")?;
         Ok(format!("file://{}", repository.display()))
+    }
+
+    /// Builds `cudarc` as the README's commands do, which needs the checkout's cargo settings.
+    fn build_beside_a_new_nvcc(&self) -> Result<()> {
+        let nvcc = self.home.join("toolkit/nvcc");
+        fs::create_dir(self.home.join("toolkit"))?;
+        let version = "nvcc\\n\\n\\nCuda compilation tools, release 99.5, V99.5.0\\n";
+        fs::write(&nvcc, format!("#!/bin/sh\nprintf '{version}'\n"))?;
+        run(command("chmod").arg("+x").arg(&nvcc))?;
+        let path = env::var_os("PATH").unwrap_or_default();
+        let path = [self.home.join("toolkit")].into_iter().chain(env::split_paths(&path));
+        let mut check = self.cargo("check --quiet --package cudarc --target-dir", root());
+        run(check.arg(self.home.join("toolkit/target")).env("PATH", env::join_paths(path)?))
     }
 
     fn install(&self, packages: &Packages) -> Result<()> {

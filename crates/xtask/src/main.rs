@@ -1,19 +1,22 @@
 //! Development tasks.
 
+mod api;
 mod bench;
 mod bundle;
+mod candle;
 mod chart;
-mod checks;
 mod ci;
 mod dependant;
 mod examples;
 mod install;
+mod lint;
 mod mpi;
 mod packages;
-mod portability;
+mod peers;
 mod ptx;
 mod scripts;
 mod shell;
+mod tests;
 mod tools;
 
 use std::process::ExitCode;
@@ -24,27 +27,36 @@ use anyhow::{Result, bail};
 type Task = (&'static str, &'static str, fn(&[String]) -> Result<()>);
 
 const TASKS: &[Task] = &[
-    ("test [CARGO-TEST-ARGUMENTS]", "installs what the tests need, and runs them", checks::test),
+    ("test [CARGO-TEST-ARGUMENTS]", "runs the tests, and names those that it skips", tests::test),
     (
         "test-mpi [CARGO-TEST-ARGUMENTS]",
         "the same for warpfold-mpi alone, under mpirun",
-        checks::test_mpi,
+        tests::test_mpi,
     ),
     ("examples", "runs only the examples, which `test` also does", examples::test),
-    ("lint", "checks formatting, lints, types and docs, in every language", checks::lint),
-    ("ptx [FOLDER]", "compiles the kernels to PTX", ptx::generate),
-    ("check-ptx [FOLDER]", "fails if the PTX is stale, too large, rejected or spills", ptx::check),
+    ("lint", "checks formatting, lints, types and docs, in every language", lint::lint),
+    ("ptx [NAME]... [--force] [--list]", "compiles the stale kernels to PTX", ptx::generate),
+    (
+        "check-ptx [FOLDER]",
+        "fails if the PTX is stale, incomplete, too large, rejected or spills",
+        ptx::check,
+    ),
     (
         "check-dependant",
         "builds and runs an outside crate that links CUDA itself",
         dependant::check,
     ),
+    ("check-api [PART]", "fails if the last release's programs would break", api::check),
     ("check-install", "uses the packages, a git URL and `cargo install`", install::check),
     ("ci", "runs `test`, `lint` and every `check-`", ci::run_all),
+    ("candle", "lints and documents warpfold-candle, which `ci` does not", candle::check),
     ("time-build", "times a user's clean release build", install::time_build),
-    ("chart TABLE.TSV", "draws the README's chart from the benchmarks' table", chart::update),
+    ("chart TABLE.TSV", "makes the manual's chart and tables from a run", chart::update),
     ("bench [ROW]", "times the benchmarks beside their peers, on a GPU", |rows| {
         bench::measure("table", rows)
+    }),
+    ("sweep --seed N [ROW]", "times cases drawn from a seed, and prints the worst first", |rows| {
+        bench::measure("sweep", rows)
     }),
     ("tune ROW", "times a benchmark with other tunings, on a GPU", |rows| {
         bench::measure("tune", rows)

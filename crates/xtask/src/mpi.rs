@@ -14,7 +14,7 @@ use crate::tools;
 pub const FOLDER: &str = "crates/warpfold-mpi";
 
 /// The `mpi` crate generates its bindings with libclang.
-fn prefix() -> Result<PathBuf> {
+pub fn prefix() -> Result<PathBuf> {
     tools::conda("openmpi-5", "openmpi=5 libclang")
 }
 

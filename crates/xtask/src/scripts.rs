@@ -15,6 +15,7 @@ const REQUIREMENTS: &str = ".ci/requirements.txt";
 pub fn python_tools() -> Result<PathBuf> {
     let (environment, wanted) =
         (tools::cache()?.join("python"), fs::read_to_string(root().join(REQUIREMENTS))?);
+    let _lock = tools::lock("python")?;
     let (programs, stamp) = (environment.join("bin"), environment.join("requirements.txt"));
     if programs.join("python").exists()
         && fs::read_to_string(&stamp).is_ok_and(|installed| installed == wanted)
@@ -42,6 +43,24 @@ pub fn python_tools() -> Result<PathBuf> {
     run(command(programs.join("python")).args(install))?;
     fs::write(stamp, wanted)?;
     Ok(programs)
+}
+
+/// A folder that holds the files of PyPI's `packages`, and of none that they depend on.
+pub fn wheels(packages: &str) -> Result<PathBuf> {
+    let first = packages.split(' ').next().unwrap_or_default().replace("==", "-");
+    let (_lock, folder) = (tools::lock("wheels")?, tools::cache()?.join(first));
+    if !folder.exists() {
+        eprintln!("Installing {packages} with pip into {}", folder.display());
+        let partial = tools::cache()?.join("wheels-partial");
+        _ = fs::remove_dir_all(&partial);
+        let mut pip = command(python_tools()?.join("python"));
+        pip.args(
+            "-m pip install --quiet --disable-pip-version-check --no-deps --target".split(' '),
+        );
+        run(pip.arg(&partial).args(packages.split(' ')))?;
+        fs::rename(partial, &folder)?;
+    }
+    Ok(folder)
 }
 
 /// Runs ruff and mypy on every Python file, and shellcheck on every shell script.

@@ -1,8 +1,12 @@
 //! Running other programs from the workspace's root.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
@@ -46,20 +50,32 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
+/// Announces `work`, and says how long it took.
+pub fn step<T>(name: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    eprintln!("== {name}");
+    let start = Instant::now();
+    let made = work()?;
+    eprintln!("== {name}: passed in {:.0} s", start.elapsed().as_secs_f64());
+    Ok(made)
+}
+
 /// Calls `work` on every item, on all cores, and returns the results in order.
 pub fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let next = AtomicUsize::new(0);
+    let take_turns = || {
+        let turns = iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let turns = turns.take_while(|&index| index < items.len());
+        turns.map(|index| Ok((index, work(&items[index])?))).collect::<Result<Vec<_>>>()
+    };
+    let mut results = BTreeMap::new();
     std::thread::scope(|scope| {
-        let spawn = |share: &[T]| share.iter().map(&work).collect::<Result<Vec<R>>>();
-        let shares = items.chunks(items.len().div_ceil(cores).max(1));
-        let threads: Vec<_> = shares.map(|share| scope.spawn(move || spawn(share))).collect();
-        let mut results = Vec::new();
-        for thread in threads {
+        for thread in Vec::from_iter((0..cores).map(|_| scope.spawn(take_turns))) {
             results.extend(thread.join().expect("a worker does not panic")?);
         }
-        Ok(results)
+        Ok(results.into_values().collect())
     })
 }

@@ -70,7 +70,8 @@ pub fn ptx_toolchain() -> Result<Toolchain> {
         return Ok(Toolchain::find()?);
     }
     eprintln!("rustup could not install them");
-    Ok(Toolchain::at(&conda("rust-1.95.0", RUST)?)?)
+    let advice = || format!("run `rustup component add {}`; or else", components.join(" "));
+    Ok(Toolchain::at(&conda("rust-1.95.0", RUST).with_context(advice)?)?)
 }
 
 /// The CUDA compilers, headers and driver stub, none of which needs a GPU.

@@ -14,7 +14,7 @@ const FORBIDDEN: &[(&str, &str)] = &[
     ("arch::nvptx", "use `simt`: rust-cuda lacks these intrinsics"),
     ("sync::atomic", "use the atomics of `Global`: `core`'s lose their ordering"),
     ("deny(warnings)", "rust-cuda's flags cause warnings"),
-    ("mul_add(", "no float operation is fused"),
+    (".mul_add(", "use `math::mul_add`: `core` has none"),
 ];
 
 /// Fails if the device crate or a crate in `kernel_folders` breaks a rule.
