@@ -36,13 +36,10 @@ pub unsafe trait Compiled<K> {
 }
 
 /// The compiled form of one table.
-#[doc(hidden)]
 #[derive(Debug)]
 pub struct Ptx {
     /// The name of the crate that holds the table.
     pub package: &'static str,
-    /// The hash of the sources that the host was built from.
-    pub source_hash: &'static str,
     /// The archive of modules for sm_75 and later.
     pub portable: &'static [u8],
     /// The archive of modules for sm_90 and later.
@@ -50,15 +47,14 @@ pub struct Ptx {
 }
 
 /// The host's typed handle on one compiled kernel.
-#[doc(hidden)]
 pub struct Entry<K> {
-    #[doc(hidden)]
+    /// The name of its line, and of its entry point.
     pub name: &'static str,
-    #[doc(hidden)]
+    /// Its table's modules.
     pub ptx: &'static Ptx,
-    #[doc(hidden)]
+    /// Runs one thread of it on the emulator.
     pub emulate: unsafe fn(*const u8),
-    #[doc(hidden)]
+    /// Its type.
     pub kernel: PhantomData<fn(K)>,
 }
 
@@ -66,7 +62,6 @@ pub struct Entry<K> {
 ///
 /// # Safety
 /// The emulator is the caller, and the bytes are those of a `K`.
-#[doc(hidden)]
 pub unsafe fn emulate<K: Kernel>(parameters: *const u8) {
     // SAFETY: the caller's promise.
     let (kernel, block) = unsafe { (parameters.cast::<K>().read_unaligned(), Block::current()) };
@@ -103,10 +98,9 @@ macro_rules! kernels {
 
         #[cfg(not(target_arch = "nvptx64"))]
         impl $table {
-            fn ptx() -> &'static $crate::Ptx {
-                static PTX: $crate::Ptx = $crate::Ptx {
+            fn ptx() -> &'static $crate::internal::Ptx {
+                static PTX: $crate::internal::Ptx = $crate::internal::Ptx {
                     package: env!("CARGO_PKG_NAME"),
-                    source_hash: env!("WARPFOLD_SOURCE_HASH"),
                     portable: include_bytes!(env!("WARPFOLD_PTX_PORTABLE")),
                     tuned: include_bytes!(env!("WARPFOLD_PTX_TUNED")),
                 };
@@ -136,10 +130,10 @@ macro_rules! instantiate {
             #[cfg(not(target_arch = "nvptx64"))]
             // So that a program compiles the emulated form of only the kernels that it uses.
             #[inline]
-            fn entry() -> $crate::Entry<$kernel> {
-                let emulate = $crate::emulate::<$kernel>;
+            fn entry() -> $crate::internal::Entry<$kernel> {
+                let emulate = $crate::internal::emulate::<$kernel>;
                 let kernel = ::core::marker::PhantomData;
-                $crate::Entry { name: $name, ptx: <$table>::ptx(), emulate, kernel }
+                $crate::internal::Entry { name: $name, ptx: <$table>::ptx(), emulate, kernel }
             }
         }
     };
@@ -152,14 +146,14 @@ macro_rules! panic_handler {
         #[cfg(target_arch = "nvptx64")]
         #[panic_handler]
         fn warpfold_panic(info: &::core::panic::PanicInfo) -> ! {
-            $crate::simt::report_panic(info)
+            $crate::internal::report_panic(info)
         }
     };
     (trap) => {
         #[cfg(target_arch = "nvptx64")]
         #[panic_handler]
         fn warpfold_panic(_: &::core::panic::PanicInfo) -> ! {
-            $crate::simt::trap()
+            $crate::internal::trap()
         }
     };
     (elsewhere) => {};
@@ -178,19 +172,29 @@ macro_rules! entry_point {
             #[unsafe(export_name = $name)]
             #[cfg_attr(target_feature = "compute_50", nvvm_internal::kernel)]
             pub unsafe extern "ptx-kernel" fn entry(kernel: $kernel) {
-                if const { $crate::is_wanted($name, option_env!("WARPFOLD_ONLY_KERNELS")) } {
+                const IS_WANTED: bool =
+                    $crate::internal::is_wanted(
+                        concat!(module_path!(), "::"),
+                        option_env!("WARPFOLD_ONLY_MODULES"),
+                    ) && $crate::internal::is_wanted($name, option_env!("WARPFOLD_ONLY_KERNELS"));
+                if IS_WANTED {
                     // SAFETY: this is the start of a kernel.
                     let block = unsafe { $crate::Block::current() };
                     $crate::Kernel::run(&kernel, &block);
+                } else {
+                    // Nothing defines it: `warpfold-build` drops the entry points that call it.
+                    unsafe extern "C" {
+                        safe fn warpfold_left_out();
+                    }
+                    warpfold_left_out();
                 }
             }
         };
     };
 }
 
-/// Whether `name` contains one of the comma-separated `parts`, if there are any. While tuning,
-/// `WARPFOLD_ONLY_KERNELS` thus saves compiling the rest, which are left out of the archive.
-#[doc(hidden)]
+/// Whether `name` contains one of the comma-separated `parts`, if there are any. That is how one
+/// family, or a few kernels, are compiled without the rest.
 pub const fn is_wanted(name: &str, parts: Option<&str>) -> bool {
     let Some(parts) = parts else { return true };
     let (name, parts) = (name.as_bytes(), parts.as_bytes());

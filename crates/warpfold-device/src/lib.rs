@@ -1,8 +1,8 @@
 //! Warp, block and grid primitives for GPU kernels written in Rust.
 //!
 //! The same source compiles to PTX and, for the host, runs on `warpfold-emulator`. Each layer
-//! uses only those listed before it: [`simt`], [`thread`], [`warp`], [`block`], [`grid`], then [`sources`]
-//! and [`folds`], then [`algorithms`].
+//! uses only those listed before it: [`simt`], [`math`], [`thread`], [`warp`], [`block`], [`grid`],
+//! then [`sources`] and [`folds`], then [`algorithms`].
 //!
 //! # Safety model
 //!
@@ -22,15 +22,19 @@ pub mod algorithms;
 pub mod block;
 pub mod folds;
 pub mod grid;
+#[doc(hidden)]
+pub mod internal;
 mod kernel;
+pub mod math;
 pub mod number;
 pub mod simt;
 pub mod sources;
+mod templates;
 pub mod thread;
 pub mod warp;
 
 pub use folds::{Fold, Operator};
-pub use kernel::{Compiled, Entry, Kernel, Ptx, emulate, is_wanted};
+pub use kernel::{Compiled, Kernel};
 pub use simt::{Block, Global, Shared, Warp};
 pub use sources::{Sink, Source};
 

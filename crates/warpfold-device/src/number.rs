@@ -29,11 +29,9 @@ pub trait Arithmetic: Copy + PartialOrd + Sealed + 'static {
     #[must_use]
     fn over(self, other: Self) -> Self;
     /// The exclusive or of the two bit patterns.
-    #[doc(hidden)]
     #[must_use]
     fn flip(self, bits: Self) -> Self;
     /// The bits, if this is a 32-bit integer.
-    #[doc(hidden)]
     #[inline(always)]
     fn as_word(&mut self) -> Option<&mut u32> {
         None
@@ -54,12 +52,15 @@ pub trait Number: Copy + Sealed + 'static {
     fn from_i64(value: i64) -> Self;
     /// Converts as `as` does: integers saturate, and NaN gives zero.
     fn from_f64(value: f64) -> Self;
+    /// As [`from_f64`](Self::from_f64), with no `f64` instruction unless this type is `f64`: most
+    /// cards run those 32 to 64 times slower.
+    fn from_f32(value: f32) -> Self;
     /// Converts to another number as `as` does.
     fn convert<T: Number>(self) -> T;
 }
 
 macro_rules! native {
-    ($type:ty, $via:ident, $value:ident => $from_f64:expr) => {
+    ($type:ty, $via:ident, $value:ident: $float:ident => $from_float:expr) => {
         impl Number for $type {
             type Wide = Self;
 
@@ -85,7 +86,14 @@ macro_rules! native {
 
             #[inline(always)]
             fn from_f64($value: f64) -> Self {
-                $from_f64
+                type $float = f64;
+                $from_float
+            }
+
+            #[inline(always)]
+            fn from_f32($value: f32) -> Self {
+                type $float = f32;
+                $from_float
             }
 
             #[inline(always)]
@@ -99,10 +107,12 @@ macro_rules! native {
 macro_rules! integers {
     ($via:ident: $($type:ty),*) => {$(
         // Spelt out because rust-cuda's `as` does not saturate.
-        native!($type, $via, value => if value.is_nan() {
+        native!($type, $via, value: Float => if value.is_nan() {
             0
+        } else if value >= Self::MAX as Float {
+            Self::MAX
         } else {
-            value.max(Self::MIN as f64).min(Self::MAX as f64) as Self
+            value.max(Self::MIN as Float) as Self
         });
 
         impl Arithmetic for $type {
@@ -141,8 +151,8 @@ integers!(from_u64: u8, u16, u32, u64);
 integers!(from_i64: i8, i16, i32, i64);
 
 macro_rules! floats {
-    ($($type:ty),*) => {$(
-        native!($type, from_f64, value => value as Self);
+    ($($type:ty: $via:ident),*) => {$(
+        native!($type, $via, value: Float => Float::from(value) as Self);
 
         impl Arithmetic for $type {
             const ZERO: Self = 0.0;
@@ -170,7 +180,7 @@ macro_rules! floats {
     )*};
 }
 
-floats!(f32, f64);
+floats!(f32: from_f32, f64: from_f64);
 
 macro_rules! short_float {
     ($type:ident, $widen:path, $narrow:path) => {
@@ -189,18 +199,23 @@ macro_rules! short_float {
 
             #[inline(always)]
             fn from_u64(value: u64) -> Self {
-                Self::from_f64(round_to_odd_53_bits(value))
+                Self::narrow(round_integer_to_odd(value))
             }
 
             #[inline(always)]
             fn from_i64(value: i64) -> Self {
-                let size = round_to_odd_53_bits(value.unsigned_abs());
-                Self::from_f64(if value < 0 { -size } else { size })
+                let size = round_integer_to_odd(value.unsigned_abs());
+                Self::narrow(if value < 0 { -size } else { size })
             }
 
             #[inline(always)]
             fn from_f64(value: f64) -> Self {
                 Self::narrow(round_to_odd_f32(value))
+            }
+
+            #[inline(always)]
+            fn from_f32(value: f32) -> Self {
+                Self::narrow(value)
             }
 
             #[inline(always)]
@@ -236,8 +251,11 @@ fn round_to_odd_f32(value: f64) -> f32 {
     f32::from_bits((nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs())) | 1)
 }
 
+/// Keeps 24 bits of a value that has no more, and otherwise 13 to 24, which `f32` holds exactly.
 #[inline(always)]
-fn round_to_odd_53_bits(value: u64) -> f64 {
-    let inexact = value >> 53 != 0 && value & 0x7ff != 0;
-    (if inexact { value & !0x7ff | 0x800 } else { value }) as f64
+fn round_integer_to_odd(value: u64) -> f32 {
+    let passes = |bits: u32| u32::from(value >> bits != 0);
+    let lowest_kept = 1 << (12 * (passes(24) + passes(36) + passes(48) + passes(60)));
+    let dropped = value & (lowest_kept - 1);
+    (if dropped == 0 { value } else { (value - dropped) | lowest_kept }) as f32
 }

@@ -1,4 +1,4 @@
-//! Searches and counts that one thread makes on its own.
+//! Searches, counts and loops that one thread makes on its own.
 
 use core::ops::Range;
 
@@ -69,4 +69,49 @@ pub fn count_ones(bits: u64) -> u32 {
 pub fn trailing_zeros(bits: u64) -> u32 {
     let (half, skipped) = if bits as u32 == 0 { (bits >> 32, 32) } else { (bits, 0) };
     (half as u32).trailing_zeros() + skipped
+}
+
+/// The quotient and the remainder, for a `divisor` that is not zero. Has no branch that panics.
+///
+/// ```
+/// assert_eq!(warpfold_device::thread::div_rem(17, 5), (3, 2));
+/// ```
+#[inline(always)]
+pub fn div_rem(dividend: u64, divisor: u64) -> (u64, u64) {
+    let quotient = dividend / divisor.max(1);
+    (quotient, dividend - quotient * divisor)
+}
+
+/// `[item(0), item(1), ..]`, unrolled so that the items stay in registers and their loads overlap.
+/// `N` is 1 to 16.
+///
+/// ```
+/// assert_eq!(warpfold_device::thread::unrolled(|step| step * step), [0, 1, 4]);
+/// ```
+#[inline(always)]
+pub fn unrolled<T: Copy, const N: usize>(mut item: impl FnMut(u32) -> T) -> [T; N] {
+    const { assert!(N >= 1 && N <= 16) };
+    let mut items = [item(0); N];
+    // Written out, because the compiler gives up on unrolling a loop with a long body.
+    macro_rules! steps {
+        ($($step:literal)*) => {$(
+            if let Some(slot) = items.get_mut($step) {
+                *slot = item($step);
+            }
+        )*};
+    }
+    steps!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    items
+}
+
+/// Calls `visit` with each index and item. A loop over an array by value would put it on the stack.
+///
+/// ```
+/// let mut sum = 0;
+/// warpfold_device::thread::each(&[5, 7], |step, item| sum += step * item);
+/// assert_eq!(sum, 7);
+/// ```
+#[inline(always)]
+pub fn each<T: Copy, const N: usize>(items: &[T; N], mut visit: impl FnMut(u32, T)) {
+    unrolled::<(), N>(|step| visit(step, items[step as usize]));
 }

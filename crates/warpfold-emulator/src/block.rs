@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
+use warpfold_device::internal::host::{Collective, Machine, Thread, switch_to};
 use warpfold_device::simt::LANES;
-use warpfold_device::simt::host::{Collective, Machine, Thread, switch_to};
 
 use crate::diagnostic::Mistake;
 use crate::machine::{BlockState, GridState, Stop, ThreadState, WarpState};

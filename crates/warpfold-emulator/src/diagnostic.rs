@@ -40,13 +40,10 @@ pub struct Diagnostic {
     pub message: String,
 }
 
-impl Diagnostic {
-    /// A panic that a GPU reported. `text` is its place and its message.
-    #[doc(hidden)]
-    pub fn gpu_panic(kernel: &'static str, block: u32, thread: u32, text: &str) -> Self {
-        let message = format!("the kernel panicked at {text}");
-        Self { kind: DiagnosticKind::Panic, kernel, block, thread, seed: None, message }
-    }
+/// A panic that a GPU reported. `text` is its place and its message.
+pub fn gpu_panic(kernel: &'static str, block: u32, thread: u32, text: &str) -> Diagnostic {
+    let message = format!("the kernel panicked at {text}");
+    Diagnostic { kind: DiagnosticKind::Panic, kernel, block, thread, seed: None, message }
 }
 
 impl fmt::Display for Diagnostic {

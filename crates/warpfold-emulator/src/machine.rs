@@ -8,13 +8,14 @@ use std::ptr::{copy_nonoverlapping, with_exposed_provenance};
 use std::rc::Rc;
 
 use corosensei::Yielder;
+use warpfold_device::internal::host::{Access, Collective, Machine};
 use warpfold_device::simt::LANES;
-use warpfold_device::simt::host::{Access, Collective, Machine};
 
+use crate::DiagnosticKind;
 use crate::diagnostic::Mistake;
+use crate::launch::{Launch, Probes};
 use crate::polls::{Polling, Polls};
 use crate::shadow::{Moment, Shadow};
-use crate::{DiagnosticKind, Launch, Probes};
 
 /// Why a thread is not running.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::sync::Once;
 use std::{env, panic, thread};
 
-use warpfold_device::simt::host::is_running;
+use warpfold_device::internal::host::is_running;
 
 thread_local! {
     static PLACE: Cell<Option<String>> = const { Cell::new(None) };

@@ -4,12 +4,14 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 
 use corosensei::stack::DefaultStack;
-use warpfold_device::simt::host::switch_to;
+use warpfold_device::internal::host::switch_to;
 
 use crate::block::Slot;
+use crate::launch::{Failure, Launch, Probes};
 use crate::machine::GridState;
+use crate::shadow::Shadow;
 use crate::stacks::{LAUNCH_LIMIT, Lease};
-use crate::{Diagnostic, Launch, Probes, panics};
+use crate::{Diagnostic, panics};
 
 /// Rounds in which every block runs and nothing changes, before that is called a deadlock.
 const IDLE_ROUNDS: u32 = 200;
@@ -19,8 +21,7 @@ const IDLE_ROUNDS: u32 = 200;
 /// # Safety
 /// The entry may be called with the parameters, and the regions are live host memory. With the
 /// checks off, the kernel stays within them.
-#[doc(hidden)]
-pub unsafe fn run(launch: Launch) -> Result<Probes, Diagnostic> {
+pub unsafe fn run(launch: Launch) -> Result<Probes, Failure> {
     panics::watch();
     let schedule = launch.schedule;
     let resident =
@@ -32,13 +33,17 @@ pub unsafe fn run(launch: Launch) -> Result<Probes, Diagnostic> {
         mistake: Cell::new(None),
         probes: RefCell::default(),
     };
-    let mut stacks = Lease::new((resident * launch.threads) as usize);
+    // A block's shared memory and its history, and an allowance for each thread's state.
+    let block_bytes = Shadow::bytes(launch.shared_bytes) + launch.threads as usize * 1024;
+    let mut stacks =
+        Lease::new((resident * launch.threads) as usize, resident as usize * block_bytes)
+            .map_err(|needed| Failure::OutOfMemory { needed })?;
     let mut slots: Vec<_> = (0..resident).map(|_| Slot::new(&grid)).collect();
     let result = run_blocks(&grid, &mut slots, &mut stacks.idle);
     // SAFETY: null is always allowed.
     unsafe { switch_to(std::ptr::null()) };
     slots.iter_mut().for_each(|slot| slot.clear(&mut stacks.idle));
-    result.map(|()| grid.probes.take())
+    result.map(|()| grid.probes.take()).map_err(Failure::Mistake)
 }
 
 fn run_blocks(

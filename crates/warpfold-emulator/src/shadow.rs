@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use warpfold_device::internal::host::Access;
 use warpfold_device::simt::LANES;
-use warpfold_device::simt::host::Access;
 
 use crate::DiagnosticKind;
 use crate::diagnostic::Mistake;
@@ -46,6 +46,11 @@ pub struct Shadow {
 }
 
 impl Shadow {
+    /// The host's memory that `shared_bytes` take with their history.
+    pub fn bytes(shared_bytes: u32) -> usize {
+        shared_bytes as usize * (1 + size_of::<Byte>())
+    }
+
     /// Forgets everything, for a new block.
     pub fn reset(&mut self, bytes: usize) {
         self.bytes.clear();

@@ -5,11 +5,14 @@ use std::sync::{Condvar, Mutex, PoisonError};
 
 use corosensei::stack::DefaultStack;
 
+use crate::host_memory::host_can_give;
+
 /// The most stacks that one launch takes.
 pub const LAUNCH_LIMIT: u32 = 8192;
 const PROCESS_LIMIT: usize = 2 * LAUNCH_LIMIT as usize;
 /// Enough for unoptimised code and a panic's backtrace. Pages are committed only when touched.
 const STACK_BYTES: usize = 256 << 10;
+const GUARD_BYTES: usize = 4096;
 
 struct Pool {
     idle: Vec<DefaultStack>,
@@ -26,8 +29,9 @@ pub struct Lease {
 }
 
 impl Lease {
-    /// Takes `count` stacks, waiting for other launches if too many are out.
-    pub fn new(count: usize) -> Self {
+    /// Takes `count` stacks, waiting for other launches if too many are out. The host must have
+    /// `spare_bytes` left besides. If not, this gives the bytes that were needed in all.
+    pub fn new(count: usize, spare_bytes: usize) -> Result<Self, u64> {
         let pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
         let pool = RETURNED.wait_while(pool, |pool| pool.leased + count > PROCESS_LIMIT);
         let mut pool = pool.unwrap_or_else(PoisonError::into_inner);
@@ -35,10 +39,17 @@ impl Lease {
         let kept = pool.idle.len().saturating_sub(count);
         let mut lease = Self { idle: pool.idle.split_off(kept), count };
         drop(pool);
-        lease.idle.resize_with(count, || {
-            DefaultStack::new(STACK_BYTES).expect("the system maps a stack for an emulated thread")
-        });
-        lease
+        if lease.idle.len() == count {
+            return Ok(lease);
+        }
+        let new_stacks = std::iter::from_fn(|| DefaultStack::new(STACK_BYTES).ok());
+        lease.idle.extend(new_stacks.take(count - lease.idle.len()));
+        if lease.idle.len() == count && host_can_give(spare_bytes) {
+            return Ok(lease);
+        }
+        // Kept for later, they would leave the rest of the program no memory.
+        lease.idle.clear();
+        Err((count * (STACK_BYTES + GUARD_BYTES) + spare_bytes) as u64)
     }
 }
 

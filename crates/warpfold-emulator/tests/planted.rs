@@ -6,7 +6,8 @@ use warpfold_device::simt::{fence, pause};
 use warpfold_device::warp::WarpCopy;
 use warpfold_device::{Block, Global};
 use warpfold_emulator::DiagnosticKind::*;
-use warpfold_emulator::{Diagnostic, DiagnosticKind, Launch, Region, Schedule, run};
+use warpfold_emulator::internal::{Failure, Launch, Region, run};
+use warpfold_emulator::{Diagnostic, DiagnosticKind, Schedule};
 
 const BLOCKS: u32 = 3;
 const THREADS: u32 = 64;
@@ -57,6 +58,10 @@ fn launch(body: Body, planted: bool, seed: u64) -> Result<Array, Diagnostic> {
             schedule,
             checks: true,
             async_copy: true,
+        })
+        .map_err(|failure| match failure {
+            Failure::Mistake(diagnostic) => diagnostic,
+            Failure::OutOfMemory { needed } => panic!("the host lacks {needed} bytes"),
         })?;
     }
     Ok(output)

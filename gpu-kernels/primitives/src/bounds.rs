@@ -1,16 +1,19 @@
 //! Names for the groups of lines that generic host code needs from the table.
 
 use warpfold_device::algorithms::{
-    ReduceByKeyOf, ReduceOf, ScanOf, SegmentedReduceOf, SegmentedScanOf, SelectFlaggedOf, SelectOf,
+    AxisReduceOf, AxisScanOf, ReduceByKeyOf, ReduceOf, ScanOf, SegmentedReduceOf, SegmentedScanOf,
+    SelectFlaggedOf, SelectOf,
 };
 use warpfold_device::folds::{ArgExtreme, CountNonZero, Extreme, MinMax};
+use warpfold_device::internal::RunLengths;
+use warpfold_device::internal::few_segments::{ReduceFew, ScanFew};
 use warpfold_device::number::Number;
 use warpfold_device::sources::Compare;
 use warpfold_device::{Compiled, Fold};
 
 use crate::{
-    BoundsOf, ConvertTo, DotOf, ElementwiseOf, Fill, GatherOf, ScatterOf, SegmentedDotOf,
-    SelectIndicesOf, SequenceOf, UniqueOf,
+    AxisDotOf, BoundsOf, ConvertTo, DotOf, ElementwiseOf, Fill, GatherOf, ScatterOf,
+    SegmentedDotOf, SelectIndicesOf, SequenceOf, UniqueOf,
 };
 
 macro_rules! bound {
@@ -24,12 +27,13 @@ macro_rules! bound {
 
 bound! {
     /// Every reduction with the fold `F`.
-    Reduces<F: Fold>: Compiled<ReduceOf<F>> + Compiled<SegmentedReduceOf<F>>
+    Reduces<F: Fold>: Compiled<ReduceOf<F>> + Compiled<SegmentedReduceOf<F>> + Compiled<AxisReduceOf<F>>
 }
 
 bound! {
     /// Every scan and reduction with the fold `F`.
     Scans<F: Fold>: Reduces<F> + Compiled<ScanOf<F>> + Compiled<SegmentedScanOf<F>> + Compiled<ReduceByKeyOf<F>>
+        + Compiled<AxisScanOf<F>>
 }
 
 bound! {
@@ -37,6 +41,8 @@ bound! {
     Computes<T: Number>: Scans<Extreme<T>> + Reduces<MinMax<T>> + Reduces<ArgExtreme<T>> + Reduces<CountNonZero<T>>
         + Compiled<DotOf<T>> + Compiled<SegmentedDotOf<T>> + Compiled<SelectOf<Compare<T>>>
         + Compiled<SelectIndicesOf<T>> + Compiled<SequenceOf<T>> + Compiled<BoundsOf<T>>
+        + Compiled<AxisDotOf<T>> + Compiled<ReduceFew<Extreme<T>>> + Compiled<ScanFew<Extreme<T>>>
+        + Compiled<ReduceFew<ArgExtreme<T>>>
 }
 
 bound! {
@@ -47,5 +53,5 @@ bound! {
 bound! {
     /// Every move of items of the size of `T`.
     Moves<T: Number>: Compiled<Fill<T>> + Compiled<GatherOf<T>> + Compiled<ScatterOf<T>>
-        + Compiled<SelectFlaggedOf<T>> + Compiled<UniqueOf<T>>
+        + Compiled<SelectFlaggedOf<T>> + Compiled<UniqueOf<T>> + Compiled<RunLengths<T>>
 }

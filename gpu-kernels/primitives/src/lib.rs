@@ -2,34 +2,16 @@
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
 
+#[cfg(not(target_arch = "nvptx64"))]
 mod bounds;
-mod folds;
-mod items;
+mod families;
 
+#[cfg(not(target_arch = "nvptx64"))]
 pub use bounds::*;
-pub use folds::*;
-pub use items::*;
+pub use families::*;
 
 warpfold_device::kernels! {
     #![panics(trap)]
-    /// The table of shipped kernels. Its lines are written by the modules of this crate.
+    /// The table of shipped kernels. Its lines are written by the module `families`.
     pub struct Primitives;
 }
-
-/// Calls a macro with the types that have kernels of their own. Signed integers share those of
-/// the unsigned ones.
-macro_rules! for_computed_types {
-    ($lines:ident) => {
-        $lines! {
-            "u8" => u8;
-            "u16" => u16;
-            "u32" => u32;
-            "u64" => u64;
-            "f16" => F16;
-            "bf16" => Bf16;
-            "f32" => f32;
-            "f64" => f64;
-        }
-    };
-}
-use for_computed_types;

@@ -53,44 +53,74 @@ pub fn list_flagged(stage: &Stage, flags: u64, list: Shared<u16>) -> u32 {
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 pub fn visit_flagged(stage: &Stage, flags: u64, end: u32, visit: impl Fn(u32, u32)) {
     let (warp, count) = (stage.warp, stage.warp.shuffle(end, LANES - 1));
-    let mut row = 0;
-    while row < count {
-        let (rank, mut owner) = (row + warp.lane(), 0);
-        for step in 0..5 {
-            let half = 16 >> step;
-            owner += if warp.shuffle(end, owner + half - 1) <= rank { half } else { 0 };
+    let lane_items = stage.quads * 4;
+    // Finding a rank's owner costs twice what looking at a lane's flags does.
+    let is_crowded = lane_items <= LANES && count > LANES * LANES / 2;
+    let rows = if is_crowded { LANES } else { count.div_ceil(LANES) };
+    let (mut row, mut passed) = (0, 0);
+    while row < rows {
+        let (rank, position, is_flagged);
+        if is_crowded {
+            let flags = warp.shuffle(flags as u32, row);
+            rank = passed + (flags & warp.lanes_before()).count_ones();
+            (position, is_flagged) =
+                (row * lane_items + warp.lane(), flags >> warp.lane() & 1 != 0);
+            passed += flags.count_ones();
+        } else {
+            rank = row * LANES + warp.lane();
+            let mut owner = 0;
+            for step in 0..5 {
+                let half = 16 >> step;
+                owner += if warp.shuffle(end, owner + half - 1) <= rank { half } else { 0 };
+            }
+            let (flags, end) = warp.shuffle((flags, end), owner);
+            let nth = (rank + count_ones(flags)).wrapping_sub(end);
+            (position, is_flagged) = (owner * lane_items + nth_set_bit(flags, nth), rank < count);
         }
-        let (flags, end) = warp.shuffle((flags, end), owner);
-        if opaque(rank) < count {
-            visit(
-                rank,
-                owner * stage.quads * 4 + nth_set_bit(flags, rank + count_ones(flags) - end),
-            );
+        if opaque(is_flagged) {
+            visit(rank, position);
         }
-        row += LANES;
+        row += 1;
     }
 }
 
 #[inline(always)]
-fn nth_set_bit(bits: u64, mut nth: u32) -> u32 {
+fn nth_set_bit(bits: u64, nth: u32) -> u32 {
+    let in_low_half = (bits as u32).count_ones();
+    let (bits, mut nth, first) = if nth < in_low_half {
+        (bits as u32, nth, 0)
+    } else {
+        ((bits >> 32) as u32, nth - in_low_half, 32)
+    };
     let mut position = 0;
-    for step in 0..6 {
-        let half = 32 >> step;
-        let below = ((bits >> position) as u32 & (u32::MAX >> (32 - half))).count_ones();
+    for step in 0..5 {
+        let half = 16 >> step;
+        let below = (bits >> position & ((1 << half) - 1)).count_ones();
         if below <= nth {
             (nth, position) = (nth - below, position + half);
         }
     }
-    position
+    first + position
 }
 
 /// Folds this lane's items, starting afresh at each of its `heads`. At each head's position it
 /// stores the fold of the run that ends there, as far as the lane has seen it. Returns the last run.
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
+#[inline(always)]
 pub fn fold_runs<S: Source, F: Fold<Input = S::Item>>(
     items: &Lifted<S, F>,
     heads: u64,
     ended: Shared<F::Accumulator>,
+) -> Option<Run<F::Accumulator>> {
+    fold_runs_with(items, heads, |position, run| ended.store(position, run))
+}
+
+/// As [`fold_runs`], handing each run and its head's position to `end`. That is first called for the
+/// lane's first item, head or not, with a run that means nothing.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+pub fn fold_runs_with<S: Source, F: Fold<Input = S::Item>>(
+    items: &Lifted<S, F>,
+    heads: u64,
+    mut end: impl FnMut(u32, F::Accumulator),
 ) -> Option<Run<F::Accumulator>> {
     let own = items.stage.own();
     opaque((!own.is_empty()).then(|| {
@@ -98,7 +128,7 @@ pub fn fold_runs<S: Source, F: Fold<Input = S::Item>>(
         let (mut run, mut restarts, mut next) = (items.item(own.start), heads | 1, own.start);
         let mut step = |position, restart: bool, item| {
             if restart {
-                ended.store(position, run);
+                end(position, run);
             }
             run = if restart { item } else { items.fold.combine(run, item) };
         };

@@ -3,16 +3,8 @@
 use crate::folds::Fold;
 use crate::grid::Tile;
 use crate::simt::{Shared, opaque};
-use crate::sources::{Source, for_rest};
+use crate::sources::{Source, bytes_with_results, for_rest};
 use crate::warp::Stage;
-
-/// The bytes that a warp needs for a source's items and for a result of type `T` at each position.
-/// The results overwrite the items where that is safe.
-#[inline(always)]
-pub fn bytes_with_results<S: Source, T: Copy>(source: &S, capacity: u32) -> u32 {
-    let apart = if S::REUSABLE_BYTES == size_of::<T>() { 0 } else { Shared::<T>::bytes(capacity) };
-    source.staged_bytes(capacity) + apart
-}
 
 /// Where [`bytes_with_results`] puts the results.
 #[inline(always)]

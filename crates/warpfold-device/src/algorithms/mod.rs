@@ -3,28 +3,38 @@
 //! A line of a [`kernels!`](crate::kernels) table names one of the `...Of` aliases for plain
 //! arrays, or the kernel itself for other sources and sinks.
 
+pub(crate) mod axis;
+pub(crate) mod bins;
+pub(crate) mod few_segments;
 mod flags;
+pub(crate) mod histogram;
 mod lane;
-#[doc(hidden)]
-pub mod radix_sort;
+pub(crate) mod merge_sort;
+pub(crate) mod order;
+pub(crate) mod packed;
+mod part;
+pub(crate) mod permute;
+pub(crate) mod radix_sort;
 mod reduce;
 mod reduce_by_key;
+pub(crate) mod run_decode;
+pub(crate) mod run_lengths;
+pub(crate) mod sampling;
 mod scan;
 mod segmented_reduce;
-mod segmented_scan;
+pub(crate) mod segmented_scan;
 mod select;
+pub(crate) mod shorter;
 mod transform;
 
-#[doc(hidden)]
+pub use axis::{AxisReduceOf, AxisScanOf};
 pub use flags::MAX_FLAGGED_ITEMS;
+pub use merge_sort::MergeSortOf;
+pub use part::Part;
 pub use reduce::{Reduce, ReduceOf};
 pub use reduce_by_key::{ReduceByKey, ReduceByKeyOf};
 pub use scan::{Scan, ScanKind, ScanOf};
 pub use segmented_reduce::{SegmentedReduce, SegmentedReduceOf};
-#[doc(hidden)]
-pub use segmented_scan::MarkHeads;
 pub use segmented_scan::SegmentedScanOf;
-#[doc(hidden)]
-pub use select::Compacted;
-pub use select::{Select, SelectFlaggedOf, SelectOf};
-pub use transform::Transform;
+pub use select::{Compacted, Select, SelectFlaggedOf, SelectOf};
+pub use transform::{MapOf, MapZippedOf, Transform};

@@ -1,5 +1,6 @@
 //! The single-pass reduction: a scan of which only the last tile wants its prefix.
 
+use super::Part;
 use super::lane::{Lifted, fetch};
 use super::scan::write_total;
 use crate::block::BlockReduce;
@@ -16,21 +17,22 @@ pub type ReduceOf<F, O = u64> = Reduce<Load<<F as Fold>::Input>, F, O>;
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Reduce<S, F: Fold, O = u64> {
-    #[doc(hidden)]
+    /// This launch's share of the items.
     pub tiles: Tiles<O>,
-    #[doc(hidden)]
+    /// What joins the tiles.
     pub look_back: LookBack<F::Accumulator>,
-    #[doc(hidden)]
+    /// What is read.
     pub source: S,
-    #[doc(hidden)]
+    /// What combines the items.
     pub fold: F,
-    #[doc(hidden)]
+    /// What comes before the first item, if anything. The fold must be able to resume from it.
     pub initial: Operand<F::Output>,
-    #[doc(hidden)]
+    /// Where the fold of everything goes.
     pub total: Global<F::Output>,
     /// The total when there are no items and no initial value.
-    #[doc(hidden)]
     pub empty: Operand<F::Output>,
+    /// How these items join others.
+    pub part: Part<F::Accumulator>,
 }
 
 impl<S: Source, F: Fold<Input = S::Item>, O: Offset> Kernel for Reduce<S, F, O> {
@@ -48,18 +50,22 @@ impl<S: Source, F: Fold<Input = S::Item>, O: Offset> Kernel for Reduce<S, F, O> 
         let fold = self.fold.prepare();
         let op = |left, right| fold.combine(left, right);
         // A first read of a parameter is slow, so these are made while the items are on their way.
-        let initial = opaque(self.initial.get().and_then(|initial| fold.resume(initial)));
-        let output = opaque(self.total);
+        let initial = self.initial.get().and_then(|initial| fold.resume(initial));
+        let initial = opaque(self.part.start(initial));
+        let (output, part) = (opaque(self.total), opaque(self.part));
         let gathers = Chain::<F::Accumulator>::can_gather(block, &self.tiles);
         WarpCopy::wait(stage.warp);
         self.source.settle(&stage);
 
-        let items = Lifted { stage: &stage, source: &self.source, fold: &fold };
+        let items = Lifted { stage: &self.part.place(&stage), source: &self.source, fold: &fold };
         let total = BlockReduce::new(block).reduce(block, items.total(), op);
         if stage.warp.index() != 0 {
             return;
         }
-        let write = |total| write_total(output, &fold, merge(initial, total, op), &self.empty);
+        let write = |total| {
+            let finish = |total| write_total(output, &fold, total, &self.empty);
+            part.end(merge(initial, total, op), finish);
+        };
         if gathers
             && let Some(mut total) = total
             && let Some(addend) = F::as_addend(&mut total)

@@ -1,13 +1,13 @@
 //! The reduction of each run of equal keys.
 
 use super::flags::{complete_first_run, fold_runs, lane_flags, visit_flagged};
-use super::lane::{Lifted, bytes_with_results, fetch, results};
+use super::lane::{Lifted, fetch, results};
 use super::select::Compacted;
 use crate::block::BlockScan;
 use crate::folds::Run;
 use crate::grid::{LookBack, Offset, Tiles};
 use crate::simt::{Block, Global, LANES};
-use crate::sources::{Heads, Load, Store};
+use crate::sources::{Heads, Load, Store, bytes_with_results};
 use crate::thread::count_ones;
 use crate::warp::{WarpCopy, WarpScan, merge};
 use crate::{Fold, Kernel, Sink, Source};
@@ -22,20 +22,19 @@ type Progress<F, O> = (O, Run<<F as Fold>::Accumulator>);
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct ReduceByKey<S, D, F: Fold, O: Offset = u64> {
-    #[doc(hidden)]
+    /// This launch's share of the items.
     pub tiles: Tiles<O>,
-    #[doc(hidden)]
+    /// What joins the tiles.
     pub look_back: LookBack<Progress<F, O>>,
-    #[doc(hidden)]
+    /// The keys, whose runs are folded.
     pub keys: Heads,
-    #[doc(hidden)]
+    /// What is read.
     pub source: S,
-    #[doc(hidden)]
+    /// What combines the items.
     pub fold: F,
-    /// Has the capacity of `output`.
-    #[doc(hidden)]
+    /// Where the first key of each run goes. It has the capacity of `output`.
     pub unique_keys: Global<u8>,
-    #[doc(hidden)]
+    /// Where the fold of each run goes.
     pub output: Compacted<D>,
 }
 

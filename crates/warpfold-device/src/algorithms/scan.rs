@@ -1,17 +1,19 @@
 //! The single-pass scan.
 
-use super::lane::{Lifted, bytes_with_results, fetch, results};
+use core::ops::Range;
+
+use super::Part;
+use super::lane::{Lifted, fetch};
 use crate::block::BlockScan;
 use crate::grid::{LookBack, Offset, Operand, Tiles};
-use crate::simt::{Block, Global, Shared};
+use crate::simt::{Block, Global};
 use crate::sources::{Load, Store, for_rest};
-use crate::warp::{WarpCopy, merge};
+use crate::warp::{Stage, WarpCopy, merge};
 use crate::{Fold, Kernel, Sink, Source};
 
 /// Whether an output includes its own item.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum ScanKind {
     /// Output `i` is the fold of items `0..=i`.
     Inclusive,
@@ -26,26 +28,26 @@ pub type ScanOf<F, O = u64> = Scan<Load<<F as Fold>::Input>, Store<<F as Fold>::
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Scan<S, D, F: Fold, O = u64> {
-    #[doc(hidden)]
+    /// This launch's share of the items.
     pub tiles: Tiles<O>,
-    #[doc(hidden)]
+    /// What joins the tiles.
     pub look_back: LookBack<F::Accumulator>,
-    #[doc(hidden)]
+    /// What is read.
     pub source: S,
-    #[doc(hidden)]
+    /// What is written.
     pub sink: D,
-    #[doc(hidden)]
+    /// What combines the items.
     pub fold: F,
-    #[doc(hidden)]
+    /// What comes before the first item, if anything. The fold must be able to resume from it.
     pub initial: Operand<F::Output>,
     /// Where the fold of everything goes, unless null.
-    #[doc(hidden)]
     pub total: Global<F::Output>,
     /// The total when there are no items and no initial value.
-    #[doc(hidden)]
     pub empty: Operand<F::Output>,
-    #[doc(hidden)]
+    /// Whether an output includes its own item.
     pub kind: ScanKind,
+    /// How these items join others.
+    pub part: Part<F::Accumulator>,
 }
 
 impl<S, D, F, O> Kernel for Scan<S, D, F, O>
@@ -56,41 +58,43 @@ where
     O: Offset,
 {
     fn shared_bytes(&self, threads: u32) -> u32 {
-        self.tiles.shared_bytes(threads, self.warp_bytes())
+        self.tiles.shared_bytes(threads, self.room().end)
             + BlockScan::<F::Accumulator>::shared_bytes(threads)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
         let Some(tile) = self.tiles.claim(block) else { return };
-        let stage = tile.stage(block, self.warp_bytes());
+        let stage = tile.stage(block, self.room().end);
         fetch(&self.source, &tile, &stage);
         let chain = self.look_back.join(block, &tile);
         let fold = self.fold.prepare();
-        let initial = self.initial.get().and_then(|initial| fold.resume(initial));
+        let initial = self.part.start(self.initial.get().and_then(|initial| fold.resume(initial)));
         let op = |left, right| fold.combine(left, right);
         WarpCopy::wait(stage.warp);
         self.source.settle(&stage);
 
-        let items = Lifted { stage: &stage, source: &self.source, fold: &fold };
+        let items = Lifted { stage: &self.part.place(&stage), source: &self.source, fold: &fold };
         let before = BlockScan::new(block).exclusive(block, items.total(), op, |total| {
             let before = total.map_or(initial, |total| chain.exclusive_prefix(total, initial, op));
-            if tile.is_last && !self.total.is_null() && stage.warp.lane() == 0 {
-                write_total(self.total, &fold, merge(before, total, op), &self.empty);
+            let is_wanted = !self.total.is_null() || !self.part.after.is_null();
+            if tile.is_last && is_wanted && stage.warp.lane() == 0 {
+                let finish = |total| write_total(self.total, &fold, total, &self.empty);
+                self.part.end(merge(before, total, op), finish);
             }
             before
         });
 
-        let outputs = results::<S, F::Output>(&self.source, &stage);
-        scan_lane(&items, before, self.kind, outputs.memory.cast());
+        let outputs = stage.skip_bytes(self.room().start);
+        scan_lane(&items, before, self.kind, &self.sink, &outputs);
         self.sink.flush(&outputs);
     }
 }
 
-impl<S: Source, D, F: Fold, O: Offset> Scan<S, D, F, O> {
+impl<S: Source, D: Sink, F: Fold, O: Offset> Scan<S, D, F, O> {
     #[inline(always)]
-    fn warp_bytes(&self) -> u32 {
-        bytes_with_results::<S, F::Output>(&self.source, self.tiles.warp_items())
+    fn room(&self) -> Range<u32> {
+        self.sink.room(&self.source, self.tiles.warp_items())
     }
 }
 
@@ -112,7 +116,8 @@ fn scan_lane<S: Source, F: Fold<Input = S::Item>>(
     items: &Lifted<S, F>,
     mut before: Option<F::Accumulator>,
     kind: ScanKind,
-    outputs: Shared<F::Output>,
+    sink: &impl Sink<Item = F::Output>,
+    outputs: &Stage,
 ) {
     let fold = items.fold;
     let mut step = |item| {
@@ -125,8 +130,8 @@ fn scan_lane<S: Source, F: Fold<Input = S::Item>>(
     let mut next = own.start;
     while next + 4 <= own.end {
         let [a, b, c, d] = items.quad(next);
-        outputs.skip(next).cast().store(0, [step(a), step(b), step(c), step(d)]);
+        sink.hold_quad(outputs, next, [step(a), step(b), step(c), step(d)]);
         next += 4;
     }
-    for_rest(next..own.end, |position| outputs.store(position, step(items.item(position))));
+    for_rest(next..own.end, |position| sink.hold(outputs, position, step(items.item(position))));
 }

@@ -1,5 +1,6 @@
 //! The segmented scan: one kernel marks the first item of each segment, and a plain scan restarts
 //! at the marks. The first is balanced by segments and the second by items.
+#![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
 use super::Scan;
 use crate::folds::Segmented;
@@ -16,7 +17,6 @@ pub type SegmentedScanOf<F, O = u64> =
 /// any grid will do.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct MarkHeads {
     pub segments: Segments,
     /// Zeroed, with a bit for each item.

@@ -19,12 +19,14 @@ pub type SelectFlaggedOf<T> = Select<Zip<Map<Load<u8>, Compare<u8>>, Load<T>>, S
 /// An output whose length only the kernel finds out.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Compacted<D> {
+    /// What is written.
     pub sink: D,
+    /// The most items that the sink takes.
     pub capacity: u64,
     /// Where the length goes, unless null.
     pub count: Global<u64>,
+    /// Where more items than that are reported.
     pub too_short: Faults,
 }
 
@@ -46,17 +48,17 @@ impl<D> Compacted<D> {
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Select<S, D, O = u64> {
-    #[doc(hidden)]
+    /// This launch's share of the items.
     pub tiles: Tiles<O>,
-    #[doc(hidden)]
+    /// What joins the tiles.
     pub look_back: LookBack<O>,
-    #[doc(hidden)]
+    /// What is read.
     pub source: S,
-    #[doc(hidden)]
+    /// Where the flagged items go.
     pub selected: Compacted<D>,
-    #[doc(hidden)]
+    /// Where the others go, if they are kept.
     pub rejected: Compacted<D>,
-    #[doc(hidden)]
+    /// Whether this is a partition.
     pub keeps_rejected: bool,
 }
 

@@ -1,26 +1,53 @@
 //! The item-by-item copy from a source to a sink.
 
+use core::ops::Range;
+
 use crate::grid::Length;
-use crate::sources::map_quad;
+use crate::sources::{Function, Load, Map, Store, Zip, map_quad};
 use crate::{Block, Kernel, Sink, Source};
 
 /// Writes each item of source `S` to the same index of sink `D`. Any grid will do.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Transform<S, D> {
-    #[doc(hidden)]
+    /// How many items there are.
     pub length: Length,
-    #[doc(hidden)]
+    /// What is read.
     pub source: S,
-    #[doc(hidden)]
+    /// What is written.
     pub sink: D,
+}
+
+/// The table line that applies the function `F` to an array, into another or in place.
+pub type MapOf<F> = Transform<Map<Load<<F as Function>::Input>, F>, Store<<F as Function>::Output>>;
+
+/// The table line that applies the function `F`, whose input is a pair, to two arrays.
+pub type MapZippedOf<F> =
+    Transform<Map<<<F as Function>::Input as Pair>::Arrays, F>, Store<<F as Function>::Output>>;
+
+/// A tuple of two. Public in name only.
+pub trait Pair {
+    /// The source that reads an array of each.
+    type Arrays;
+}
+
+impl<A, B> Pair for (A, B) {
+    type Arrays = Zip<Load<A>, Load<B>>;
 }
 
 impl<S: Source, D: Sink<Item = S::Item>> Kernel for Transform<S, D> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
-        let (len, threads) = (self.length.get(), u64::from(block.threads()));
-        let mut next = u64::from(block.index()) * 4 * threads + u64::from(block.thread());
+        self.write(block, 0..self.length.get());
+    }
+}
+
+impl<S: Source, D: Sink<Item = S::Item>> Transform<S, D> {
+    /// Writes this block's share of the items in a range.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn write(&self, block: &Block, Range { start, end: len }: Range<u64>) {
+        let threads = u64::from(block.threads());
+        let mut next = start + u64::from(block.index()) * 4 * threads + u64::from(block.thread());
         // Four at a time, so that their loads are in flight together.
         while next + 3 * threads < len {
             let rows = [next, next + threads, next + 2 * threads, next + 3 * threads];

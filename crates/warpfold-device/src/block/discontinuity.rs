@@ -9,6 +9,16 @@ use crate::simt::{Block, LANES, Shared, opaque};
 ///
 /// Only the block's first `len` items are real, and `len` may be more than it holds. The others get
 /// `false`. `differ` is given two real neighbours, the earlier first.
+///
+/// ```
+/// # use warpfold_device::block::{BlockDiscontinuity, BlockLoad, BlockStore};
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(32, BlockDiscontinuity::<u32>::shared_bytes(32), |Example { block, input, output, len }| {
+/// let item = BlockLoad::<u32, 1>::striped(block, input, len.into(), 0);
+/// let starts = BlockDiscontinuity::new(block).heads(block, &item, len.into(), None, |a, b| a != b);
+/// BlockStore::striped(block, output, len.into(), starts.map(u32::from));
+/// # }).maps(&[7, 7, 2, 7], &[1, 0, 1, 1]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct BlockDiscontinuity<T> {
     /// The item at one end of each warp.

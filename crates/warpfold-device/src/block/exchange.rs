@@ -5,6 +5,16 @@ use core::array::from_fn;
 use crate::simt::{Block, LANES, Shared};
 
 /// Rearranges `N` items a thread through shared memory. Call [`Block::sync`] between two uses.
+///
+/// ```
+/// # use warpfold_device::block::{BlockExchange, BlockStore};
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(32, BlockExchange::<u32, 2>::shared_bytes(32), |Example { block, output, .. }| {
+/// let positions = [2 * block.thread(), 2 * block.thread() + 1];
+/// let reversed = BlockExchange::new(block).scatter_to_striped(block, positions, positions.map(|it| 63 - it));
+/// BlockStore::striped(block, output, 3, reversed);
+/// # }).maps(&[], &[63, 62, 61]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct BlockExchange<T, const N: usize> {
     items: Shared<T>,

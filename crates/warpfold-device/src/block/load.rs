@@ -10,6 +10,17 @@ use crate::simt::{Block, Global};
 ///
 /// `len` is how many items there are at `from`, and may be more than the block takes. Nothing
 /// beyond them is read, and `fill` takes the place of what is missing.
+///
+/// ```
+/// # use warpfold_device::block::BlockLoad;
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(32, BlockLoad::<u32, 2>::shared_bytes(32), |Example { block, input, output, len }| {
+/// let [first, second] = BlockLoad::new(block).blocked(block, input, len.into(), 0);
+/// if 2 * block.thread() < len {
+///     output.store(block.thread().into(), first + second);
+/// }
+/// # }).maps(&[1, 2, 30, 40, 500], &[3, 70, 500]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct BlockLoad<T, const N: usize> {
     exchange: BlockExchange<T, N>,

@@ -10,16 +10,30 @@
 
 mod discontinuity;
 mod exchange;
+mod histogram;
 mod load;
+mod merge_sort;
+pub(crate) mod patch;
 mod radix_rank;
+mod radix_sort;
 mod reduce;
+mod run_length;
 mod scan;
 mod store;
+mod sums;
+mod team;
 
 pub use discontinuity::BlockDiscontinuity;
 pub use exchange::BlockExchange;
+pub use histogram::BlockHistogram;
 pub use load::BlockLoad;
+pub use merge_sort::BlockMergeSort;
+pub(crate) use patch::Patch;
 pub use radix_rank::{BlockRadixRank, Bucket, DIGITS};
+pub use radix_sort::BlockRadixSort;
 pub use reduce::BlockReduce;
+pub use run_length::BlockRunLengthDecode;
 pub use scan::BlockScan;
 pub use store::BlockStore;
+pub(crate) use sums::BlockSums;
+pub(crate) use team::Team;

@@ -28,18 +28,19 @@ pub struct Bucket {
 /// them, and a warp asks only for the digits of its [`own`](Self::own).
 ///
 /// ```
-/// # use warpfold_device::{Block, Global, block::BlockRadixRank};
-/// /// Sorts `len` bytes, up to four for each thread.
-/// fn sort(block: &Block, input: Global<u8>, output: Global<u8>, len: u32) {
-///     let digit_at = |position: u32| input.load(position.into()).into();
-///     let rank = BlockRadixRank::new(block, 4 * 32, len);
-///     rank.count(block, digit_at);
-///     let order = rank.place(digit_at);
-///     block.sync();
-///     for place in (block.thread()..len).step_by(block.threads() as usize) {
-///         output.store(place.into(), input.load(order.load(place).into()));
-///     }
+/// # use warpfold_device::block::BlockRadixRank;
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(256, BlockRadixRank::shared_bytes(256, 4 * 32), |Example { block, input, output, len }| {
+/// // Sorts `len` items below 256, up to four for each thread.
+/// let digit_at = |position: u32| input.load(position.into());
+/// let rank = BlockRadixRank::new(block, 4 * 32, len);
+/// rank.count(block, digit_at);
+/// let order = rank.place(digit_at);
+/// block.sync();
+/// for place in (block.thread()..len).step_by(block.threads() as usize) {
+///     output.store(place.into(), input.load(order.load(place).into()));
 /// }
+/// # }).maps(&[200, 7, 31], &[7, 31, 200]);
 /// ```
 #[derive(Clone, Debug)]
 pub struct BlockRadixRank {

@@ -4,6 +4,18 @@ use crate::simt::{Block, LANES, Shared};
 use crate::warp::WarpReduce;
 
 /// Reductions of one value a thread. Call [`Block::sync`] between two uses.
+///
+/// ```
+/// # use warpfold_device::block::BlockReduce;
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(64, BlockReduce::<u32>::shared_bytes(64), |Example { block, input, output, len }| {
+/// let item = (block.thread() < len).then(|| input.load(block.thread().into()));
+/// let least = BlockReduce::new(block).reduce(block, item, u32::min);
+/// if block.thread() == 0 {
+///     output.store(0, least.unwrap_or(u32::MAX));
+/// }
+/// # }).maps(&[3, 1, 4], &[1]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct BlockReduce<T> {
     warp_totals: Shared<Option<T>>,

@@ -4,6 +4,19 @@ use crate::simt::{Block, LANES, Shared, opaque};
 use crate::warp::{WarpScan, merge};
 
 /// Scans of one value a thread. Call [`Block::sync`] between two uses.
+///
+/// ```
+/// # use warpfold_device::block::BlockScan;
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(64, BlockScan::<u32>::shared_bytes(64), |Example { block, input, output, len }| {
+/// let thread = block.thread();
+/// let item = if thread < len { input.load(thread.into()) } else { 0 };
+/// let sum = BlockScan::new(block).inclusive(block, item, |left, right| left + right);
+/// if thread < len {
+///     output.store(thread.into(), sum);
+/// }
+/// # }).maps(&[3, 1, 4], &[3, 4, 8]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct BlockScan<T> {
     /// Each warp's total, and later its prefix.

@@ -8,6 +8,15 @@ use crate::simt::{Block, Global};
 ///
 /// `len` is how many items there is room for at `to`, and may be more than the block holds.
 /// Nothing beyond them is written.
+///
+/// ```
+/// # use warpfold_device::block::BlockStore;
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(32, BlockStore::<u32, 2>::shared_bytes(32), |Example { block, output, .. }| {
+/// let twice = [block.thread(); 2];
+/// BlockStore::new(block).blocked(block, output, 5, twice);
+/// # }).maps(&[], &[0, 0, 1, 1, 2]);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct BlockStore<T, const N: usize> {
     exchange: BlockExchange<T, N>,

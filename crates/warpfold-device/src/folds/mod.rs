@@ -5,7 +5,6 @@ mod segmented;
 mod sum;
 
 pub use extreme::{ArgExtreme, Extreme, MinMax};
-#[doc(hidden)]
 pub use segmented::{Run, Segmented};
 pub use sum::{CountNonZero, Dot, Sum};
 
@@ -42,6 +41,9 @@ pub trait Fold: Copy + 'static {
     fn finish(&self, total: Self::Accumulator) -> Self::Output;
 
     /// The fold that an initial value stands for, or `None` if this fold cannot start from one.
+    ///
+    /// The host calls this too, to refuse an initial value that would be dropped. For a value on
+    /// the device it asks with zero, so whether the answer is `None` should not depend on the value.
     fn resume(&self, initial: Self::Output) -> Option<Self::Accumulator>;
 
     /// The output for a segment whose first item has index `start`, for outputs that are positions.
@@ -59,7 +61,6 @@ pub trait Fold: Copy + 'static {
     }
 
     /// The bits of `total`, if combining adds them and wraps, so that any order will do.
-    #[doc(hidden)]
     #[inline(always)]
     fn as_addend(total: &mut Self::Accumulator) -> Option<&mut u32> {
         let _ = total;

@@ -3,7 +3,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::Faults;
+use super::faults::{Faults, faults};
 use crate::simt::Global;
 
 /// A value from the host, a value in device memory, or none.
@@ -27,7 +27,6 @@ impl<T: Copy> Operand<T> {
     }
 
     /// A value that is read when the kernel runs.
-    #[doc(hidden)]
     pub fn stored(stored: Global<T>) -> Self {
         Self { stored, ..Self::NONE }
     }
@@ -65,11 +64,10 @@ pub struct Length {
 impl Length {
     /// A length that the host knows.
     pub fn exact(len: u64) -> Self {
-        Self::counted(len, Global::at(0), Faults::new(Global::at(0), 0, 0))
+        Self::counted(len, Global::at(0), faults(Global::at(0), 0, 0))
     }
 
     /// A length that is read when the kernel runs. One above `capacity` is reported and cut.
-    #[doc(hidden)]
     pub fn counted(capacity: u64, count: Global<u64>, too_long: Faults) -> Self {
         Self { capacity, count, too_long }
     }
@@ -78,6 +76,11 @@ impl Length {
     #[inline(always)]
     pub fn capacity(&self) -> u64 {
         self.capacity
+    }
+
+    /// Whether the length is the capacity, with no count on the device.
+    pub fn is_exact(&self) -> bool {
+        self.count.is_null()
     }
 
     /// The count on the device, or null.
@@ -103,10 +106,10 @@ impl Length {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Indices {
-    address: Global<u8>,
+    pub(crate) address: Global<u8>,
     /// The sign bit of a signed 32-bit type, else zero.
     sign: u32,
-    wide: bool,
+    pub(crate) wide: bool,
 }
 
 impl Indices {
@@ -142,6 +145,12 @@ impl Indices {
             u64::from(self.address.cast::<u32>().load(at) ^ self.sign)
                 .wrapping_sub(self.sign.into())
         }
+    }
+
+    /// Reads one index of an array that is known to be of 64 bits.
+    #[inline(always)]
+    pub(crate) fn load_wide(&self, at: u64) -> u64 {
+        self.address.cast().load(at)
     }
 
     /// Reads four indices, with all four loads in flight together.

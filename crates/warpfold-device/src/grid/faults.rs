@@ -1,11 +1,11 @@
 //! Reports of bad data that only a kernel can see.
+#![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
 use core::mem::offset_of;
 
 use crate::simt::{Global, fence, pause};
 
 /// A stream's note of its first fault, in device memory. All zero when there is none.
-#[doc(hidden)]
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FaultRecord {
@@ -17,6 +17,8 @@ pub struct FaultRecord {
     pub position: u64,
     pub found: u64,
     pub expected: u64,
+    /// The complement of `position`, so that one word says both that there is a fault and where.
+    pub bar: u64,
 }
 
 macro_rules! word {
@@ -29,17 +31,17 @@ macro_rules! word {
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Faults {
-    record: Global<u64>,
-    call: u64,
-    check: u64,
+    pub(crate) record: Global<u64>,
+    pub(crate) call: u64,
+    pub(crate) check: u64,
+}
+
+/// The handle through which call number `call` reports to `record` that `check` failed.
+pub fn faults(record: Global<FaultRecord>, call: u64, check: u64) -> Faults {
+    Faults { record: record.cast(), call, check }
 }
 
 impl Faults {
-    #[doc(hidden)]
-    pub fn new(record: Global<FaultRecord>, call: u64, check: u64) -> Self {
-        Self { record: record.cast(), call, check }
-    }
-
     /// Notes that the item at `position` is `found`, which does not agree with `expected`.
     ///
     /// The stream keeps the lowest position of its first failing call. Any lane may call this on
@@ -47,6 +49,11 @@ impl Faults {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn report(&self, position: u64, found: u64, expected: u64) {
         let record = self.record;
+        // A flood of bad items costs each one load, and no fence.
+        let bar = record.load_relaxed(word!(bar));
+        if bar != 0 && !bar <= position {
+            return;
+        }
         // Testing before taking the lock keeps a million failing threads from queueing for it.
         while self.outranks_record(position) {
             if record.compare_exchange(word!(lock), 0, 1) == 0 {
@@ -56,6 +63,7 @@ impl Faults {
                     record.store_relaxed(word!(found), found);
                     record.store_relaxed(word!(expected), expected);
                     record.store_relaxed(word!(position), position);
+                    record.store_relaxed(word!(bar), !position);
                     fence();
                     record.store_relaxed(word!(call), self.call);
                 }

@@ -40,7 +40,6 @@ impl<T: Copy> LookBack<T> {
     const WORDS: u32 = word_count::<T>() as u32;
 
     /// The 64-bit words of scratch that a launch of `tiles` tiles needs.
-    #[doc(hidden)]
     pub fn scratch_words(tiles: u32, group_shift: u32) -> u64 {
         let states =
             u64::from(tiles) + u64::from(tiles >> group_shift) + 2 * u64::from(INTERLEAVED);
@@ -49,7 +48,6 @@ impl<T: Copy> LookBack<T> {
 
     /// `scratch` has a size from [`scratch_words`](Self::scratch_words). It was zeroed once, and
     /// has since been used only by look-backs that were given the same size.
-    #[doc(hidden)]
     pub fn new(scratch: Global<u64>, words: u64, group_shift: u32) -> Self {
         let state_words = (words - HEADER_WORDS) as u32;
         Self { header: scratch, state_words, group_shift, total: PhantomData }
@@ -74,6 +72,38 @@ impl<T: Copy> LookBack<T> {
             alone,
             ends_launch: tile.is_last || block.index() + 1 == block.count(),
         }
+    }
+
+    /// This launch's states, for blocks that are not tiles of one sequence. One that is `alone` uses none.
+    #[inline(always)]
+    pub(super) fn join_any(&self, block: &Block, alone: bool) -> Chain<T> {
+        let epoch = if alone { 0 } else { self.header.cast::<u32>().load_relaxed(0) };
+        let warp = block.warp();
+        Chain {
+            look_back: *self,
+            warp,
+            epoch,
+            tile: block.index(),
+            wave: 0,
+            alone,
+            ends_launch: false,
+        }
+    }
+}
+
+/// As [`LookBack::join`], for tile number `ticket` of a launch that has `tickets`.
+#[inline(always)]
+pub(crate) fn join_by_ticket<T: Copy>(
+    look_back: &LookBack<T>,
+    block: &Block,
+    tile: &Tile,
+    ticket: u32,
+    tickets: u32,
+) -> Chain<T> {
+    Chain {
+        tile: ticket,
+        ends_launch: tile.is_last || ticket + 1 == tickets,
+        ..look_back.join(block, tile)
     }
 }
 

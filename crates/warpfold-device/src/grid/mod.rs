@@ -2,18 +2,23 @@
 
 mod arguments;
 mod digit_chain;
-mod faults;
+pub(crate) mod faults;
 mod gather;
+mod leading;
 mod look_back;
-mod segments;
+pub(crate) mod segments;
 mod states;
+pub mod tasks;
 mod tiles;
+pub(crate) mod tree;
 
 pub use arguments::{Indices, Length, Operand};
 pub(crate) use digit_chain::DigitChain;
-pub use faults::{FaultRecord, Faults};
+pub use faults::Faults;
+pub(crate) use leading::Leading;
+pub(crate) use look_back::join_by_ticket;
 pub use look_back::{Chain, LookBack};
-pub(crate) use segments::Offsets;
-#[doc(hidden)]
-pub use segments::{RangeLengths, Segments};
+pub(crate) use segments::{Offsets, Segments};
+pub(crate) use tiles::tile_of_ticket;
 pub use tiles::{Offset, Tile, Tiles};
+pub(crate) use tree::{Leaf, Trees};

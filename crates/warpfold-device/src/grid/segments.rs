@@ -1,10 +1,10 @@
 //! The segments of a sequence, in a form chosen at run time.
+#![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
 use core::ops::Range;
 
 use super::{Faults, Indices, Length};
-use crate::Source;
-use crate::simt::{Global, keep_rolled, opaque};
+use crate::simt::keep_rolled;
 
 /// Segments that lie end to end: segment `k` is `offset(k)..offset(k + 1)`.
 ///
@@ -12,7 +12,6 @@ use crate::simt::{Global, keep_rolled, opaque};
 /// offsets then count the items of that packed sequence, and `begins` says where each really is.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Segments {
     /// None if every segment has `fixed_len` items.
     pub offsets: Indices,
@@ -93,6 +92,13 @@ impl Offsets<'_> {
         }
     }
 
+    /// Whether [`segment`](Self::segment) would report `k`.
+    #[inline(always)]
+    pub fn is_wrong(&self, k: u64) -> bool {
+        let (start, end) = (self.get(k), self.get(k + 1));
+        start > end || end > self.limit
+    }
+
     /// Segment `k`. If its offsets are wrong, that is reported and it counts as empty.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn segment(&self, k: u64) -> Range<u64> {
@@ -110,47 +116,5 @@ impl Offsets<'_> {
         };
         faults.report(position, found, expected);
         0..0
-    }
-}
-
-/// The lengths of separate ranges. One that is wrong is reported, and counts as empty.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
-pub struct RangeLengths {
-    pub begins: Indices,
-    pub ends: Indices,
-    pub items: Length,
-    /// Null if ranges may overlap. Otherwise they must ascend, and this is set to 1 if any is wrong.
-    pub any_wrong: Global<u64>,
-    pub past_the_end: Faults,
-    pub reversed: Faults,
-    pub overlapping: Faults,
-}
-
-// SAFETY: reads the two arrays at or before the index, and sets `any_wrong` atomically.
-unsafe impl Source for RangeLengths {
-    type Item = u64;
-
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn get(&self, k: u64) -> u64 {
-        let (begin, end, len) = (self.begins.load(k), self.ends.load(k), self.items.get());
-        let ascending = !self.any_wrong.is_null();
-        let earliest = if ascending && k > 0 { self.ends.load(k - 1) } else { 0 };
-        // Hidden, or the handle would be picked by its address, and all parameters put on the stack.
-        let (faults, found, expected) = if end > len {
-            (opaque(self.past_the_end), end, len)
-        } else if begin > end {
-            (opaque(self.reversed), begin, end)
-        } else if begin < earliest {
-            (self.overlapping, begin, earliest)
-        } else {
-            return end - begin;
-        };
-        faults.report(k, found, expected);
-        if ascending {
-            self.any_wrong.store_relaxed(0, 1);
-        }
-        0
     }
 }

@@ -57,12 +57,15 @@ pub struct Tiles<O = u64> {
 }
 
 impl<O: Offset> Tiles<O> {
-    #[doc(hidden)]
+    /// The tiles of one launch, from `first_tile` on, in which a thread takes `4 * quads` items.
+    /// `wave` is 0 for the first launch, and then 1 and 2 in turn.
+    ///
+    /// `Call::launch_tiles` does this. It is for those who launch a kernel by other means.
     pub fn new(length: Length, quads: u32, first_tile: u64, wave: u32) -> Self {
         Self { length, first_tile, wave, quads, prefetch_tiles: 0, offset: PhantomData }
     }
 
-    #[doc(hidden)]
+    /// The same, with each tile prefetching the one that lies `tiles` further on.
     #[must_use]
     pub fn prefetching(self, tiles: u32) -> Self {
         Self { prefetch_tiles: tiles, ..self }
@@ -96,7 +99,7 @@ impl<O: Offset> Tiles<O> {
     /// This block's tile, unless the sequence ends before it. An empty sequence has one tile.
     ///
     /// Tiles follow the block index. A look-back therefore relies on the GPU starting blocks in
-    /// order, as CUB's does.
+    /// order, as that of CUB's scan does.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn claim(&self, block: &Block) -> Option<Tile> {
         let index = self.first_tile + u64::from(block.index());
@@ -117,6 +120,18 @@ impl<O: Offset> Tiles<O> {
             quads: self.quads,
         })
     }
+}
+
+/// As [`Tiles::claim`], for tile number `ticket` of the launch. It prefetches nothing.
+#[inline(always)]
+pub(crate) fn tile_of_ticket(tiles: &Tiles, block: &Block, ticket: u32) -> Option<Tile> {
+    let (index, len) = (tiles.first_tile + u64::from(ticket), tiles.length.get());
+    let items = u64::from(tiles.warp_items() * block.warps());
+    let (first, Tiles { wave, quads, .. }) = (index * items, *tiles);
+    (index == 0 || first < len).then(|| {
+        let (len, is_last) = (items.min(len - first) as u32, len - first <= items);
+        Tile { index, first, len, is_last, wave, ahead: 0, quads }
+    })
 }
 
 /// The consecutive items that one block works on.
@@ -150,6 +165,7 @@ impl Tile {
             first: self.first + u64::from(start),
             len: capacity.min(self.len - start),
             quads: self.quads,
+            segment: 0,
         }
     }
 

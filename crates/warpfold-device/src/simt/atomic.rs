@@ -2,6 +2,7 @@
 
 use core::mem::MaybeUninit;
 
+use super::update::Update;
 use super::{Global, Shared, backend};
 
 /// A type that can be added to atomically: a [`Word`], `f32` or `f64`.
@@ -12,17 +13,6 @@ pub trait Word: Addend + backend::Atomic {}
 
 impl<T: Copy + backend::AtomicAdd> Addend for T {}
 impl<T: Addend + backend::Atomic> Word for T {}
-
-/// What an atomic instruction does with its operand.
-#[derive(Clone, Copy)]
-pub enum Update {
-    Swap,
-    And,
-    Or,
-    Xor,
-    Min,
-    Max,
-}
 
 macro_rules! updates {
     ($index:ty, $space:ident) => {

@@ -1,6 +1,5 @@
 //! Host memory, mapped for the GPU, in which kernels leave text: it outlives a kernel that traps.
-//! Not a stable interface.
-#![allow(missing_docs)]
+#![allow(missing_docs, reason = "internal")]
 
 /// Prints a line from a kernel, formatted as by `std::println!`.
 ///
@@ -10,7 +9,7 @@
 #[macro_export]
 macro_rules! println {
     ($($arguments:tt)+) => {
-        $crate::simt::print_line(::core::format_args!($($arguments)+))
+        $crate::internal::print_line(::core::format_args!($($arguments)+))
     };
 }
 

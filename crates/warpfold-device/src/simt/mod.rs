@@ -4,35 +4,33 @@
 //! emulator on the host.
 
 mod atomic;
-#[doc(hidden)]
-pub mod mailbox;
+pub(crate) mod mailbox;
 mod memory;
 mod threads;
 mod unroll;
+mod update;
+mod words;
 
 #[cfg(not(target_arch = "nvptx64"))]
-#[doc(hidden)]
-pub mod host;
+pub(crate) mod host;
 #[cfg(target_arch = "nvptx64")]
-mod ptx;
+pub(crate) mod ptx;
 
 #[cfg(not(target_arch = "nvptx64"))]
 use host as backend;
 #[cfg(target_arch = "nvptx64")]
 use ptx as backend;
 
-#[cfg(target_arch = "nvptx64")]
-#[doc(hidden)]
-pub use ptx::{report_panic, trap};
-
 pub use atomic::{Addend, Word, fence, pause};
-#[doc(hidden)]
-pub use backend::print_line;
-pub(crate) use backend::{f16_to_f32, f32_to_f16, has_async_copy, keep_rolled, opaque_sum};
+pub(crate) use backend::{f16_to_f32, f32_to_f16, float, has_async_copy, keep_rolled, opaque_sum};
+pub(crate) use backend::{hole, hole_registers, prefer_few_registers, set_hole_registers};
 pub use memory::{Global, Shared};
-pub(crate) use memory::{Words, word_count};
-pub use threads::{Block, LANES, Warp};
+pub use threads::{Block, Warp};
 pub(crate) use unroll::{rolled, unroll};
+pub(crate) use words::{Words, word_count};
+
+/// Threads in a warp.
+pub const LANES: u32 = 32;
 
 /// Returns `value`, hiding it from the optimiser.
 ///
@@ -44,8 +42,8 @@ pub fn opaque<T: Copy>(value: T) -> T {
     backend::opaque(value)
 }
 
-/// Notes `value` under `name` for the emulator, which reports the greatest seen. Free on a GPU.
-#[doc(hidden)]
+/// Notes `value` under `name` for the emulator, whose `Device::probe` gives the greatest seen. A
+/// test can so tell that a rare path was taken. Free on a GPU.
 #[inline(always)]
 pub fn probe(name: &'static str, value: u64) {
     backend::probe(name, value);

@@ -2,10 +2,7 @@
 
 use core::cell::Cell;
 
-use super::{Shared, backend, opaque};
-
-/// Threads in a warp.
-pub const LANES: u32 = 32;
+use super::{LANES, Shared, backend, opaque};
 
 /// The calling thread's block. Blocks and grids are one-dimensional, and a block is whole warps.
 #[derive(Debug)]
@@ -95,6 +92,12 @@ impl Warp {
     #[inline(always)]
     pub fn lane(self) -> u32 {
         opaque(self.thread % LANES)
+    }
+
+    /// A bit for each lane before this one, as [`ballot`](Self::ballot) numbers them.
+    #[inline(always)]
+    pub fn lanes_before(self) -> u32 {
+        (1 << self.lane()) - 1
     }
 
     /// The `value` of lane `from`, taken modulo 32.

@@ -95,7 +95,7 @@ pub struct Zip<A, B>(pub A, pub B);
 
 impl<A: Source, B> Zip<A, B> {
     #[inline(always)]
-    fn second(&self, stage: &Stage) -> Stage {
+    pub(super) fn second(&self, stage: &Stage) -> Stage {
         stage.skip_bytes(self.0.staged_bytes(stage.capacity()))
     }
 }

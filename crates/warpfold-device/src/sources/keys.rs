@@ -1,5 +1,7 @@
 //! The items at which segments start.
 
+use core::ops::{BitAnd, BitOr};
+
 use super::{Source, for_rest, map_quad};
 use crate::simt::{Global, Shared, has_async_copy};
 use crate::warp::{Stage, WarpCopy};
@@ -29,13 +31,21 @@ pub(super) fn widen(bits: impl Into<u64>) -> u64 {
     bits.into()
 }
 
+/// `a != b`, for the bits of floats or integers. The other two are as in [`Heads`].
+#[inline(always)]
+fn differ<T>(a: T, b: T, magnitude: T, infinity: T) -> bool
+where
+    T: Copy + Default + PartialOrd + BitAnd<Output = T> + BitOr<Output = T>,
+{
+    (a != b) & ((a | b) & magnitude != T::default()) | (a & magnitude > infinity)
+}
+
 /// Whether each item starts a segment: because its key differs from the one before, or because its
 /// bit is set in an array of marks. The form is chosen at run time, so one kernel serves them all.
 ///
 /// The stage holds the keys or marks, a byte of flags for each quad, and the key before the first.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Heads {
     data: Global<u8>,
     /// Bytes a key, or zero for marks.
@@ -59,7 +69,7 @@ impl Heads {
 
     #[inline(always)]
     fn differ(&self, a: u64, b: u64) -> bool {
-        (a != b) & ((a | b) & self.magnitude != 0) | (a & self.magnitude > self.infinity)
+        differ(a, b, self.magnitude, self.infinity)
     }
 
     #[inline(always)]
@@ -130,7 +140,7 @@ impl Heads {
         let mut put = |position: u32, bits: u8| {
             flags.store(position / 4, bits | core::mem::take(&mut forced))
         };
-        // The commonest keys need none of the 64-bit work of the general loop.
+        // The commonest keys need none of the tests for zeros and NaN.
         if self.width == 4 && self.infinity == u64::MAX {
             while next + 4 <= own.end {
                 let [a, b, c, d]: [u32; 4] = stage.memory.cast().load(next / 4);
@@ -145,11 +155,25 @@ impl Heads {
                 (previous, next) = (d.into(), next + 4);
             }
         }
+        if self.width < 8 {
+            let (magnitude, infinity) = (self.magnitude as u32, self.infinity as u32);
+            let flag = |a: u32, b: u32| u8::from(differ(a, b, magnitude, infinity));
+            while next + 4 <= own.end {
+                let [a, b, c, d]: [u32; 4] = match self.width {
+                    4 => stage.memory.cast().load(next / 4),
+                    2 => map_quad::<u16, _>(stage.memory.cast().load(next / 4), u32::from),
+                    _ => map_quad::<u8, _>(stage.memory.cast().load(next / 4), u32::from),
+                };
+                put(
+                    next,
+                    flag(previous as u32, a) | flag(a, b) << 1 | flag(b, c) << 2 | flag(c, d) << 3,
+                );
+                (previous, next) = (d.into(), next + 4);
+            }
+        }
         let mut flag = |key| u8::from(self.differ(core::mem::replace(&mut previous, key), key));
-        while next + 4 <= own.end {
-            let [a, b, c, d] = by_width!(self.width, Key => {
-                map_quad::<Key, _>(stage.memory.cast().load(next / 4), widen)
-            });
+        while self.width == 8 && next + 4 <= own.end {
+            let [a, b, c, d]: [u64; 4] = stage.memory.cast().load(next / 4);
             put(next, flag(a) | flag(b) << 1 | flag(c) << 2 | flag(d) << 3);
             next += 4;
         }
@@ -223,10 +247,10 @@ unsafe impl Source for Heads {
 /// Keys of the size of `T`, each paired with whether it differs from the one before.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Unique<T>(Heads, core::marker::PhantomData<T>);
 
 impl<T> Unique<T> {
+    /// The keys that `keys` compares.
     pub fn new(keys: Heads) -> Self {
         Self(keys, core::marker::PhantomData)
     }

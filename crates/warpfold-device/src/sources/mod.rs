@@ -4,21 +4,22 @@ mod adaptors;
 mod arrays;
 mod generated;
 mod indexed;
-mod keys;
-mod numeric;
+pub(crate) mod keys;
+pub(crate) mod numeric;
+pub(crate) mod patches;
 mod ragged;
+pub(crate) mod ranges;
 
 pub use adaptors::{Flagged, Function, Map, Zip};
 pub use arrays::{Load, Store};
 pub use generated::{Constant, Counting};
 pub use indexed::{Gather, Scatter};
-#[doc(hidden)]
-pub use keys::{Heads, Unique};
+pub use keys::Heads;
 pub use numeric::Compare;
-#[doc(hidden)]
-pub use numeric::{Bounds, Converted, Elementwise, Encoding, Formula, Progression};
-#[doc(hidden)]
+pub(crate) use patches::{PatchSink, PatchSource};
 pub use ragged::Ragged;
+
+use core::ops::Range;
 
 use crate::simt::{LANES, Shared};
 use crate::warp::Stage;
@@ -91,7 +92,8 @@ pub unsafe trait Source: Copy + 'static {
     }
 }
 
-/// A sequence that an algorithm writes.
+/// A sequence that an algorithm writes. Only [`put`](Self::put) is required; the other methods let
+/// a sink choose how a scan's results wait in shared memory.
 ///
 /// # Safety
 /// The type is `#[repr(C)]`, and `put` is free of races when called once for each index below the
@@ -103,7 +105,27 @@ pub unsafe trait Sink: Copy + 'static {
     /// Writes the item at `index`.
     fn put(&self, index: u64, item: Self::Item);
 
-    /// Writes the items that the lanes have stored in the stage's memory. All lanes call this.
+    /// The bytes of a warp's shared memory in which `capacity` results wait. The memory starts with
+    /// the items of `source`, and ends with this range.
+    #[inline(always)]
+    fn room<S: Source>(&self, source: &S, capacity: u32) -> Range<u32> {
+        let end = bytes_with_results::<S, Self::Item>(source, capacity);
+        end - Shared::<Self::Item>::bytes(capacity)..end
+    }
+
+    /// Leaves the item for `position` in the stage, whose memory is the [`room`](Self::room).
+    #[inline(always)]
+    fn hold(&self, stage: &Stage, position: u32, item: Self::Item) {
+        stage.memory.cast().store(position, item);
+    }
+
+    /// Leaves four items from `position`, which is a multiple of 4.
+    #[inline(always)]
+    fn hold_quad(&self, stage: &Stage, position: u32, items: [Self::Item; 4]) {
+        stage.memory.cast::<Self::Item>().skip(position).cast().store(0, items);
+    }
+
+    /// Writes the items that the lanes have left in the stage's memory. All lanes call this.
     #[inline(always)]
     fn flush(&self, stage: &Stage) {
         stage.warp.sync();
@@ -111,6 +133,14 @@ pub unsafe trait Sink: Copy + 'static {
             self.put(stage.index(position), stage.memory.cast().load(position))
         });
     }
+}
+
+/// The bytes that a warp needs for a source's items and for a result of type `T` at each position.
+/// The results overwrite the items where that is safe.
+#[inline(always)]
+pub(crate) fn bytes_with_results<S: Source, T: Copy>(source: &S, capacity: u32) -> u32 {
+    let apart = if S::REUSABLE_BYTES == size_of::<T>() { 0 } else { Shared::<T>::bytes(capacity) };
+    source.staged_bytes(capacity) + apart
 }
 
 /// `array::map` for four items, always inlined so that they stay in registers.
@@ -121,7 +151,7 @@ pub(crate) fn map_quad<T, U>([a, b, c, d]: [T; 4], mut map: impl FnMut(T) -> U) 
 
 /// Visits the few positions that follow a lane's whole quads, or pairs of them.
 #[inline(always)]
-pub(crate) fn for_rest(mut rest: core::ops::Range<u32>, mut visit: impl FnMut(u32)) {
+pub(crate) fn for_rest(mut rest: Range<u32>, mut visit: impl FnMut(u32)) {
     while rest.start < rest.end {
         crate::simt::keep_rolled();
         visit(rest.start);

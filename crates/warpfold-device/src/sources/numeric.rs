@@ -1,4 +1,5 @@
 //! The functions behind the shipped item-by-item operations and predicates.
+#![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
 use core::cmp::Ordering;
 use core::marker::PhantomData;
@@ -9,6 +10,7 @@ use crate::folds::{Extreme, Fold};
 use crate::grid::{Length, Operand};
 use crate::number::{Arithmetic, Bf16, F16, Number};
 use crate::simt::Global;
+use crate::thread::partition_point;
 
 /// A predicate that compares an item with a value.
 #[repr(C)]
@@ -47,7 +49,6 @@ impl<T: Number> Function for Compare<T> {
 /// `start + index * step`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Progression<T> {
     pub start: T,
     pub step: T,
@@ -65,7 +66,6 @@ impl<T: Number> Function for Progression<T> {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Formula {
     /// `a x + b y`, where `b = 0` ignores `y`.
     Axpby,
@@ -76,7 +76,6 @@ pub enum Formula {
 /// A formula in `x` and `y`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Elementwise<T: Copy> {
     pub formula: Formula,
     pub a: Operand<T>,
@@ -105,7 +104,6 @@ impl<T: Number> Function for Elementwise<T> {
 /// Where an item would go in an ascending array, in which NaN is greatest.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Bounds<T> {
     pub sorted: Global<T>,
     pub len: Length,
@@ -122,20 +120,16 @@ impl<T: Number> Function for Bounds<T> {
     fn call(&self, query: T) -> u64 {
         let is_nan = |value: T::Wide| value.partial_cmp(&value).is_none();
         let less = |a, b| a < b || is_nan(b) && !is_nan(a);
-        let (query, mut start, mut end) = (self.order.lift(query, 0), 0, self.len.get());
-        while start < end {
-            let middle = start + (end - start) / 2;
-            let item = self.order.lift(self.sorted.load(middle), 0);
-            let goes_after = if self.upper { !less(query, item) } else { less(item, query) };
-            if goes_after { start = middle + 1 } else { end = middle }
-        }
-        start
+        let query = self.order.lift(query, 0);
+        partition_point(0..self.len.get(), |index| {
+            let item = self.order.lift(self.sorted.load(index), 0);
+            if self.upper { !less(query, item) } else { less(item, query) }
+        })
     }
 }
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Encoding {
     Unsigned,
     Signed,
@@ -146,7 +140,6 @@ pub enum Encoding {
 /// An array of any shipped type, read as `T`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Converted<T> {
     pub array: Global<u8>,
     pub width: u32,
@@ -162,13 +155,15 @@ unsafe impl<T: Number> Source for Converted<T> {
     fn get(&self, index: u64) -> T {
         let bits = by_width!(self.width, Bits => widen(self.array.cast::<Bits>().load(index)));
         let unused = 64 - 8 * self.width;
-        T::from_f64(match (self.encoding, self.width) {
-            (Encoding::Unsigned, _) => return T::from_u64(bits),
-            (Encoding::Signed, _) => return T::from_i64((bits << unused).cast_signed() >> unused),
-            (Encoding::BrainFloat, _) => Bf16(bits as u16).convert(),
-            (Encoding::Float, 2) => F16(bits as u16).convert(),
-            (Encoding::Float, 4) => f32::from_bits(bits as u32).into(),
-            (Encoding::Float, _) => f64::from_bits(bits),
-        })
+        match (self.encoding, self.width) {
+            (Encoding::Unsigned, _) => T::from_u64(bits),
+            (Encoding::Signed, _) => T::from_i64((bits << unused).cast_signed() >> unused),
+            (Encoding::Float, 8) => T::from_f64(f64::from_bits(bits)),
+            (encoding, width) => T::from_f32(match (encoding, width) {
+                (Encoding::BrainFloat, _) => Bf16(bits as u16).widen(),
+                (_, 2) => F16(bits as u16).widen(),
+                _ => f32::from_bits(bits as u32),
+            }),
+        }
     }
 }

@@ -4,14 +4,26 @@ use core::ops::Range;
 
 use super::{Load, Sink, Source, Store};
 use crate::grid::{Indices, Segments};
-use crate::simt::Global;
-use crate::warp::{Stage, partition_point};
+use crate::simt::{Global, LANES, keep_rolled, opaque, rolled};
+use crate::thread;
+use crate::warp::{Stage, WarpCopy, partition_point};
 
-/// An array, indexed as the offsets of some [`Segments`] index it. Nothing before the first
+/// Up to this many items are copied by one lane, beside 31 other pieces.
+const SHORT_PIECE: u32 = 12;
+
+/// Staged items that are consecutive in the array too.
+#[derive(Clone, Copy)]
+struct Piece {
+    start: u32,
+    len: u32,
+    /// The index of the first in the array.
+    place: u64,
+}
+
+/// An array, indexed as the offsets of some segments index it. Nothing before the first
 /// segment is written.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub struct Ragged<T> {
     array: Global<T>,
     offsets: Indices,
@@ -22,6 +34,7 @@ pub struct Ragged<T> {
 }
 
 impl<T: Copy + 'static> Ragged<T> {
+    /// The array, in the order of `segments`.
     pub fn new(array: Global<T>, segments: &Segments) -> Self {
         let Segments { offsets, begins, entries, .. } = *segments;
         Self { array, offsets, begins, count: entries.count(), capacity: entries.capacity() }
@@ -43,50 +56,75 @@ impl<T: Copy + 'static> Ragged<T> {
         0..if self.count.is_null() { self.capacity } else { self.count.load(0).min(self.capacity) }
     }
 
-    /// Where packed item `index` is, given that it is in one of the ranges `start..=end`.
+    /// Where range `k` starts among the packed items. Those offsets are always 64 bits wide.
     #[inline(always)]
-    fn locate(&self, Range { mut start, mut end }: Range<u64>, index: u64) -> u64 {
-        while start < end {
-            let middle = start + (end - start) / 2;
-            if self.offsets.load(middle + 1) <= index { start = middle + 1 } else { end = middle }
-        }
-        self.begins.load(start) + (index - self.offsets.load(start))
+    fn packed(&self, k: u64) -> u64 {
+        self.offsets.load_wide(k)
     }
 
-    /// Calls `whole` with the stage's place in the array if its items are consecutive there, and
-    /// otherwise `each` with the position and place of every item.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn visit(
-        &self,
-        stage: &Stage,
-        skipped: u64,
-        whole: impl FnOnce(&Stage),
-        each: impl Fn(u32, u64),
-    ) {
-        let (mut around, mut first, packed) = (0..0, stage.first, !self.begins.is_none());
-        if packed && stage.len > 0 {
-            let find = |within, index| {
-                partition_point(stage.warp, within, |k| self.offsets.load(k + 1) <= index)
-            };
-            let start = find(self.ranges(), stage.first);
-            around = start..find(start..self.ranges().end, stage.index(stage.len - 1));
-            first = self.locate(start..start, first);
-        }
-        if around.is_empty() && stage.first >= skipped {
-            return whole(&Stage { first, ..*stage });
-        }
-        stage.warp.sync();
-        stage.striped(|position| {
-            let index = stage.index(position);
-            if index >= skipped {
-                each(position, if packed { self.locate(around.clone(), index) } else { index });
-            }
-        });
-    }
-
+    /// Where item `index` is in the array.
     #[inline(always)]
     fn place(&self, index: u64) -> u64 {
-        if self.begins.is_none() { index } else { self.locate(self.ranges(), index) }
+        if self.begins.is_none() {
+            return index;
+        }
+        let k = thread::partition_point(self.ranges(), |k| self.packed(k + 1) <= index);
+        self.begins.load(k) + (index - self.packed(k))
+    }
+
+    /// This lane's piece of the stage among the 32 ranges from `k` on, and the position at which those
+    /// end; or `done` if they start after it. Ranges that follow each other in the array make one piece.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn pieces_from(&self, stage: &Stage, k: u64, done: u32) -> (Piece, u32) {
+        let (warp, lane, count) = (stage.warp, stage.warp.lane(), self.ranges().end);
+        let own = k + u64::from(lane);
+        let [start, end] = [self.packed(own.min(count)), self.packed(count.min(own + 1))];
+        let shift = self.begins.load(own.min(count - 1)).wrapping_sub(start);
+        let position = |index: u64| index.saturating_sub(stage.first).min(stage.len.into()) as u32;
+        let (start, reach) = (position(start), warp.shuffle(position(end), LANES - 1));
+
+        let starts_piece = (warp.shuffle_up(shift, 1) != shift) | (lane == 0);
+        let later = warp.ballot(opaque(starts_piece)) >> lane >> 1;
+        let next_start = warp.shuffle(start, lane + 1 + later.trailing_zeros());
+        let end = if later == 0 { reach } else { next_start };
+        let len = if starts_piece { end - start } else { 0 };
+        let reach = if warp.shuffle(start, 0) > done { done } else { reach };
+        (opaque(Piece { start, len, place: stage.index(start).wrapping_add(shift) }), reach)
+    }
+
+    /// Goes through a stage of separate ranges. All lanes call `together` with each long piece, and one
+    /// calls `alone` with each item of a short one. If the stage is one piece, it returns its place.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn visit_pieces(
+        &self,
+        stage: &Stage,
+        together: impl Fn(Piece),
+        alone: impl Fn(u32, u64),
+    ) -> Option<u64> {
+        let (warp, mut k, mut done) = (stage.warp, stage.segment, 0);
+        while done < stage.len {
+            keep_rolled();
+            let (piece, reach) = self.pieces_from(stage, k, done);
+            if reach <= done {
+                let index = stage.index(done);
+                k = partition_point(warp, self.ranges(), |k| self.packed(k + 1) <= index);
+                continue;
+            }
+            let whole = warp.ballot(piece.len == stage.len);
+            if whole != 0 {
+                return Some(warp.shuffle(piece.place, whole.trailing_zeros()));
+            }
+            let mut long = warp.ballot(piece.len > SHORT_PIECE);
+            while long != 0 {
+                keep_rolled();
+                together(warp.shuffle(piece, long.trailing_zeros()));
+                long &= long - 1;
+            }
+            let short = if piece.len > SHORT_PIECE { 0 } else { piece.len };
+            rolled(opaque(short), |nth| alone(piece.start + nth, piece.place + u64::from(nth)));
+            (k, done) = (k + u64::from(LANES), reach);
+        }
+        None
     }
 
     /// The items before the first segment. Asked only when there are items, and so segments.
@@ -107,8 +145,18 @@ unsafe impl<T: Copy + 'static> Source for Ragged<T> {
 
     #[inline(always)]
     fn stage(&self, stage: &Stage) {
-        let each = |position, place| stage.memory.cast().store(position, self.array.load(place));
-        self.visit(stage, 0, |stage| Load(self.array).stage(stage), each);
+        let (array, staged) = (self.array, stage.memory.cast::<T>());
+        let together = |Piece { start, len, place }| {
+            WarpCopy::fetch_unaligned(stage.warp, staged.skip(start), array.skip(place), len);
+        };
+        let alone =
+            |position, place| WarpCopy::fetch_item(staged.skip(position), array.skip(place));
+        let is_packed = !self.begins.is_none();
+        let whole =
+            if is_packed { self.visit_pieces(stage, together, alone) } else { Some(stage.first) };
+        if let Some(first) = whole {
+            Load(array).stage(&Stage { first, ..*stage });
+        }
     }
 
     #[inline(always)]
@@ -132,10 +180,30 @@ unsafe impl<T: Copy + 'static> Sink for Ragged<T> {
 
     #[inline(always)]
     fn flush(&self, stage: &Stage) {
-        if stage.len > 0 {
-            let each =
-                |position, place| self.array.store(place, stage.memory.cast().load(position));
-            self.visit(stage, self.skipped(), |stage| Store(self.array).flush(stage), each);
+        if stage.len == 0 {
+            return;
+        }
+        let alone = |position, place| self.array.store(place, stage.memory.cast().load(position));
+        let together = |Piece { start, len, place }| {
+            Stage { len, ..*stage }.striped(|nth| alone(start + nth, place + u64::from(nth)));
+        };
+        let skipped = self.skipped().saturating_sub(stage.first).min(stage.len.into()) as u32;
+        let whole = if !self.begins.is_none() {
+            stage.warp.sync();
+            self.visit_pieces(stage, together, alone)
+        } else if skipped > 0 {
+            stage.warp.sync();
+            together(Piece {
+                start: skipped,
+                len: stage.len - skipped,
+                place: stage.index(skipped),
+            });
+            None
+        } else {
+            Some(stage.first)
+        };
+        if let Some(first) = whole {
+            Store(self.array).flush(&Stage { first, ..*stage });
         }
     }
 }

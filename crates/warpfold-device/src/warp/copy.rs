@@ -8,6 +8,20 @@ use crate::simt::{Global, LANES, Shared, Warp, has_async_copy};
 type Piece<const BYTES: usize> = MaybeUninit<[u8; BYTES]>;
 
 /// Copies of any length and alignment by a whole warp. The shared side is aligned to 16 bytes.
+///
+/// ```
+/// # use warpfold_device::{Shared, warp::WarpCopy};
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(32, Shared::<u32>::bytes(32), |Example { block, input, output, len }| {
+/// let (warp, items) = (block.warp(), block.shared::<u32>(32));
+/// WarpCopy::fetch(warp, items.cast(), input.cast(), 4 * len);
+/// WarpCopy::wait(warp);
+/// if warp.lane() < len {
+///     items.store(warp.lane(), 2 * items.load(warp.lane()));
+/// }
+/// WarpCopy::flush(warp, output.cast(), items.cast(), 4 * len);
+/// # }).maps(&[3, 1, 4], &[6, 2, 8]);
+/// ```
 #[derive(Debug)]
 pub enum WarpCopy {}
 
@@ -24,6 +38,28 @@ impl WarpCopy {
         };
         if done < bytes {
             fetch_pieces::<1, 4>(warp, to.skip(done), from.skip(done.into()), bytes - done);
+        }
+    }
+
+    /// As [`fetch`](Self::fetch), to any place in shared memory.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn fetch_unaligned<T: Copy>(warp: Warp, to: Shared<T>, from: Global<T>, len: u32) {
+        let (to, from, bytes) = (to.cast(), from.cast(), len * size_of::<T>() as u32);
+        match align_of::<T>() {
+            4.. => fetch_pieces::<4, 4>(warp, to, from, bytes),
+            2 => fetch_pieces::<2, 8>(warp, to, from, bytes),
+            _ => fetch_pieces::<1, 8>(warp, to, from, bytes),
+        };
+    }
+
+    /// Starts copying one item, for the calling lane alone.
+    #[inline(always)]
+    pub(crate) fn fetch_item<T: Copy>(to: Shared<T>, from: Global<T>) {
+        if matches!(size_of::<T>(), 4 | 8) && align_of::<T>() == size_of::<T>() && has_async_copy()
+        {
+            to.start_copy(from);
+        } else {
+            to.store(0, from.load(0));
         }
     }
 

@@ -4,12 +4,15 @@
 //! be commutative, and they need no identity: a lane with nothing to add passes `None`.
 
 mod copy;
+mod merge_sort;
 mod reduce;
 mod scan;
 mod search;
 mod stage;
 
 pub use copy::WarpCopy;
+pub use merge_sort::WarpMergeSort;
+pub(crate) use merge_sort::{Comparator, MergeRuns, RunPair};
 pub use reduce::WarpReduce;
 pub use scan::{Prefix, WarpScan};
 pub use search::partition_point;

@@ -5,6 +5,18 @@ use core::mem::MaybeUninit;
 use crate::simt::{Warp, opaque};
 
 /// Reductions of one value a lane. Every lane gets the result.
+///
+/// ```
+/// # use warpfold_device::warp::WarpReduce;
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(32, 0, |Example { block, input, output, len }| {
+/// let (warp, lane) = (block.warp(), block.warp().lane());
+/// let greatest = WarpReduce::reduce_some(warp, (lane < len).then(|| input.load(lane.into())), u32::max);
+/// if lane == 0 {
+///     output.store(0, greatest.unwrap_or(0));
+/// }
+/// # }).maps(&[3, 9, 4], &[9]);
+/// ```
 #[derive(Debug)]
 pub enum WarpReduce {}
 

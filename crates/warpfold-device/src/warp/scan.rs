@@ -15,6 +15,19 @@ pub struct Prefix<T> {
 }
 
 /// Scans of one value a lane.
+///
+/// ```
+/// # use warpfold_device::warp::WarpScan;
+/// # use warpfold_emulator::example::{self, Example};
+/// # example::run(32, 0, |Example { block, input, output, len }| {
+/// let (warp, lane) = (block.warp(), block.warp().lane());
+/// let item = (lane < len).then(|| input.load(lane.into()));
+/// let sums = WarpScan::exclusive(warp, item, |left, right| left + right);
+/// if lane <= len {
+///     output.store(lane.into(), sums.before.unwrap_or(0));
+/// }
+/// # }).maps(&[3, 1, 4], &[0, 3, 4, 8]);
+/// ```
 #[derive(Debug)]
 pub enum WarpScan {}
 

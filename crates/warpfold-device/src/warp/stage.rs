@@ -22,6 +22,8 @@ pub struct Stage {
     pub len: u32,
     /// Quads a lane.
     pub quads: u32,
+    /// Where to start looking for the segment of the first item.
+    pub(crate) segment: u64,
 }
 
 impl Stage {
@@ -47,7 +49,7 @@ impl Stage {
     /// The index in the whole sequence of the item at `position`.
     #[inline(always)]
     pub fn index(&self, position: u32) -> u64 {
-        self.first + u64::from(position)
+        self.first.wrapping_add(position.into())
     }
 
     /// The same items, in the memory that starts `bytes` later.

@@ -76,6 +76,9 @@ pub struct Digit {
 }
 
 impl Digit {
+    /// No bits, so zero for every key.
+    pub(super) const NONE: Self = Self { shift: 0, flip: 0, mask: 0 };
+
     /// The digit of a key's radix.
     #[inline(always)]
     pub fn of(&self, radix: u64) -> u32 {

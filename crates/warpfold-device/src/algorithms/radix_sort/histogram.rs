@@ -28,6 +28,10 @@ impl<K: RadixKey> Kernel for DigitHistogram<K> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
+        let first = u64::from(block.index()) * 16 * u64::from(block.threads());
+        if first >= self.length.get() {
+            return;
+        }
         let counters = block.shared::<u32>(self.counters());
         let mut quad = block.thread();
         while quad < self.counters() / 4 {

@@ -3,8 +3,8 @@
 use super::ranked::Ranked;
 use super::{Column, Digit, RadixKey};
 use crate::block::{BlockRadixRank, DIGITS};
-use crate::grid::{DigitChain, LookBack, Tiles};
-use crate::simt::{LANES, opaque, rolled};
+use crate::grid::{Chain, DigitChain, LookBack, Tile, Tiles};
+use crate::simt::{LANES, opaque};
 use crate::warp::WarpCopy;
 use crate::{Block, Global, Kernel, Shared};
 
@@ -40,7 +40,20 @@ impl<K: RadixKey> Kernel for SortPass<K> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
-        let Some(tile) = self.tiles.claim(block) else { return };
+        if let Some(tile) = self.tiles.claim(block) {
+            self.move_tile(block, &tile, || self.look_back.join(block, &tile));
+        }
+    }
+}
+
+impl<K: RadixKey> SortPass<K> {
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn move_tile(
+        &self,
+        block: &Block,
+        tile: &Tile,
+        join: impl FnOnce() -> Chain<[u32; DIGITS as usize]>,
+    ) {
         let (warp, capacity) = (block.warp(), self.tiles.warp_items() * block.warps());
         let shifts = block.shared::<u64>(DIGITS);
         let keys = block.shared::<K>(capacity);
@@ -49,7 +62,7 @@ impl<K: RadixKey> Kernel for SortPass<K> {
         let from = self.keys.skip(tile.first + u64::from(own.start)).cast();
         let bytes = (own.end - own.start) * size_of::<K>() as u32;
         WarpCopy::fetch(warp, keys.skip(own.start).cast(), from, bytes);
-        let chain = DigitChain::new(self.look_back.join(block, &tile), block.thread(), self.starts);
+        let chain = DigitChain::new(join(), block.thread(), self.starts);
         let later = tile.first + u64::from(self.ahead * capacity);
         if self.ahead > 0 && block.thread() == 0 && later + u64::from(capacity) <= self.len {
             let aligned = Global::<u8>::at(self.keys.skip(later).address() & !15);
@@ -85,12 +98,6 @@ impl<K: RadixKey> Kernel for SortPass<K> {
         if !self.keys_out.is_null() {
             ranked.write_keys(self.keys_out);
         }
-        rolled(2, |column| {
-            let (column, values) = match column {
-                0 => (self.columns[0], values[0]),
-                _ => (self.columns[1], values[1]),
-            };
-            ranked.write_column(column, values);
-        });
+        ranked.write_columns(self.columns, values);
     }
 }

@@ -6,7 +6,7 @@
 use core::mem::MaybeUninit;
 
 use super::{Column, Digit, RadixKey};
-use crate::simt::{keep_rolled, opaque, opaque_sum, unroll};
+use crate::simt::{keep_rolled, opaque, opaque_sum, rolled, unroll};
 use crate::{Block, Global, Shared};
 
 /// Bytes that are moved without being looked at.
@@ -31,7 +31,18 @@ impl<K: RadixKey> Ranked<'_, K> {
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub fn write_column(&self, column: Column, values: Shared<u8>) {
+    pub fn write_columns(&self, columns: [Column; 2], values: [Shared<u8>; 2]) {
+        rolled(2, |column| {
+            let (column, values) = match column {
+                0 => (columns[0], values[0]),
+                _ => (columns[1], values[1]),
+            };
+            self.write_column(column, values);
+        });
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn write_column(&self, column: Column, values: Shared<u8>) {
         match column.piece {
             1 => self.write_pieces::<1>(column, values),
             2 => self.write_pieces::<2>(column, values),

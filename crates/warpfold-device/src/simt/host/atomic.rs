@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 use core::ops::{BitAnd, BitOr, BitXor};
 
 use super::{Access, global, load_global, machine, shared, store_global};
-use crate::simt::atomic::Update;
+use crate::simt::update::Update;
 
 pub trait AtomicAdd: Copy + PartialEq {
     fn plus(self, other: Self) -> Self;

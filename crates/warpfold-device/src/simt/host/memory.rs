@@ -3,7 +3,7 @@
 use core::ptr::{copy_nonoverlapping, with_exposed_provenance_mut};
 
 use super::{Access, machine, running};
-use crate::simt::memory::access_width;
+use crate::simt::words::access_width;
 
 /// The pointer for an access to global memory, checked if the checks are on.
 #[inline]

@@ -1,7 +1,9 @@
-//! The instructions of a GPU, as calls into an emulator. Not a stable interface.
-#![allow(missing_docs)]
+//! The instructions of a GPU, as calls into an emulator.
+#![allow(missing_docs, reason = "internal")]
 
 mod atomic;
+pub(crate) mod float;
+pub(crate) mod holes;
 mod memory;
 mod threads;
 
@@ -9,6 +11,7 @@ use core::cell::Cell;
 use core::panic::Location;
 
 pub(crate) use atomic::*;
+pub(crate) use holes::{hole, hole_registers, set_hole_registers};
 pub(crate) use memory::*;
 pub(crate) use threads::*;
 
@@ -115,3 +118,6 @@ pub(crate) fn probe(name: &'static str, value: u64) {
 
 #[inline]
 pub(crate) fn keep_rolled() {}
+
+#[inline]
+pub(crate) fn prefer_few_registers() {}

@@ -3,7 +3,7 @@
 use core::mem::MaybeUninit;
 
 use super::ptx;
-use crate::simt::atomic::Update;
+use crate::simt::update::Update;
 
 pub trait AtomicAdd {
     fn add_global(address: u64, amount: Self) -> Self;

@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 
 use super::ptx;
 use crate::simt::Words;
-use crate::simt::memory::access_width;
+use crate::simt::words::access_width;
 
 /// Reads a `$item` in pieces of `$width` bytes.
 macro_rules! load {

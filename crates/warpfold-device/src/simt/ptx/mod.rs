@@ -1,12 +1,14 @@
 //! The instructions of a GPU, as inline PTX.
 
 mod atomic;
-mod mailbox;
+pub mod float;
+mod holes;
+pub mod mailbox;
 mod memory;
 mod threads;
 
 pub use atomic::*;
-pub use mailbox::*;
+pub use holes::*;
 pub use memory::*;
 pub use threads::*;
 
@@ -41,4 +43,11 @@ pub fn probe(_: &'static str, _: u64) {}
 #[inline(always)]
 pub fn keep_rolled() {
     ptx!(".pragma \"nounroll\";", options(nomem, nostack));
+}
+
+/// Has the loader hold the kernel to 80 registers a thread, so that 24 warps fit on a multiprocessor.
+/// The directive cannot stand in a kernel's body, so this leaves a name that the loader looks for.
+#[inline(always)]
+pub fn prefer_few_registers() {
+    ptx!("{{ .reg .b32 warpfold_few_registers; }}", options(nomem, nostack));
 }

@@ -1,0 +1,19 @@
+//! Reductions and scans of a few thousand segments at most, for which the time is that of the launch
+//! and of a few loads in a row.
+//!
+//! So there is one launch, and no search: a *team* of warps owns each segment. One that is too long
+//! for that is left to the first blocks, the *helpers*. Each of those looks through all segments,
+//! and ends at once if none is long. Otherwise their warps take equal shares of the long ones.
+#![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
+
+mod bounds;
+mod crew;
+mod helpers;
+mod reduce;
+mod scan;
+mod window;
+
+pub use bounds::{SegmentBounds, SegmentForm};
+pub use crew::Crew;
+pub use reduce::ReduceFew;
+pub use scan::ScanFew;

@@ -1,0 +1,270 @@
+//! Counts of items by bin, kept in shared memory and added to the output once a block.
+#![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
+
+use super::bins::{BinRule, Binned, Binning};
+use crate::block::BlockHistogram;
+use crate::grid::{Faults, Length, tasks};
+use crate::simt::{keep_rolled, opaque, rolled};
+use crate::sources::numeric::Converted;
+use crate::thread::{each, unrolled};
+use crate::warp::WarpCopy;
+use crate::{Block, Global, Kernel, Shared, Source};
+
+/// The bins that a block can keep when it has no room for all.
+pub const CACHED_BINS: u32 = 4096;
+const NO_BIN: u32 = u32::MAX;
+
+/// What a block keeps in shared memory.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tally {
+    /// A count for each bin.
+    Bins,
+    /// A count for each value of a byte. Their bins are found last.
+    Bytes,
+    /// A count for some bins: for each slot, the first that asks. The others go to the output.
+    Cached,
+    /// A sum of weights for each bin, or with no copies, for none.
+    Weights,
+}
+
+/// Adds to `output`. Any grid will do in which a block has fewer than 2^32 items.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct CountBins<T: Binned> {
+    pub length: Length,
+    pub items: Global<T>,
+    pub weights: Converted<f64>,
+    pub binning: Binning<T>,
+    pub tally: Tally,
+    /// The copies of each counter: a power of two.
+    pub copies: u32,
+    /// Of `f64` for weights.
+    pub output: Global<u64>,
+    pub outside: Faults,
+    pub decreasing: Faults,
+}
+
+impl<T: Binned> Kernel for CountBins<T> {
+    fn shared_bytes(&self, _: u32) -> u32 {
+        match self.tally {
+            Tally::Weights => Shared::<f64>::bytes(self.binning.bins * self.copies),
+            Tally::Cached => 2 * Shared::<u32>::bytes(CACHED_BINS),
+            _ => BlockHistogram::shared_bytes(self.counted(), self.copies),
+        }
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn run(&self, block: &Block) {
+        self.binning.check_edges(block, &self.decreasing);
+        if u64::from(block.index()) * u64::from(block.threads()) >= self.length.get() {
+            return;
+        }
+        match self.tally {
+            Tally::Weights => self.add_weights(block),
+            Tally::Bytes if const { size_of::<T>() == 1 } => self.count_bytes(block),
+            _ => self.count_bins(block),
+        }
+    }
+}
+
+impl<T: Binned> CountBins<T> {
+    #[inline(always)]
+    fn counted(&self) -> u32 {
+        match self.tally {
+            Tally::Bytes => 256,
+            Tally::Cached => CACHED_BINS,
+            _ => self.binning.bins,
+        }
+    }
+
+    /// The bin of one item. With no bin for it, one that is its own bin is reported.
+    #[inline(always)]
+    fn bin_at(&self, index: u64) -> u32 {
+        let item = self.items.load(index);
+        let bin = self.binning.bin_of(item);
+        if bin >= self.binning.bins && self.binning.rule == BinRule::Index {
+            self.outside.report(index, item.convert(), self.binning.bins.into());
+        }
+        bin
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn count_bins(&self, block: &Block) {
+        let (bins, is_cached) = (self.binning.bins, self.tally == Tally::Cached);
+        let counts = BlockHistogram::new(block, self.counted(), self.copies);
+        let owners = block.shared::<u32>(if is_cached { CACHED_BINS } else { 0 });
+        counts.clear(block);
+        each_of_block(block, if is_cached { CACHED_BINS } else { 0 }, |slot| {
+            owners.store(slot, NO_BIN)
+        });
+        block.sync();
+        let add_cached = |bin: u32| {
+            let slot = bin.wrapping_mul(0x9e37_79b1) >> (32 - CACHED_BINS.ilog2());
+            let owner = owners.compare_exchange(slot, NO_BIN, bin);
+            if owner == NO_BIN || owner == bin {
+                counts.add(slot);
+            } else {
+                self.output.fetch_add(bin.into(), 1);
+            }
+        };
+
+        let batches = self.batches::<[T; 4], 4>(block, self.binning.rule != BinRule::Search);
+        batches.each(|first, quads| {
+            let item = |step: u32| quads[step as usize / 4][step as usize % 4];
+            let found: [u32; 16] = match self.binning.rule {
+                BinRule::Index => unrolled(|step| self.binning.index_bin(item(step))),
+                _ => unrolled(|step| self.binning.even_bin(item(step))),
+            };
+            if is_cached {
+                each(&found, |_, bin| _ = (bin < bins).then(|| add_cached(bin)));
+            } else {
+                each(&found, |_, bin| _ = (bin < bins).then(|| counts.add(bin)));
+            }
+            let mut greatest = 0;
+            each(&found, |_, bin| greatest = greatest.max(bin));
+            if self.binning.rule == BinRule::Index && greatest >= bins {
+                let index =
+                    |step: u32| first + u64::from(step / 4 * 4 * block.threads() + step % 4);
+                rolled(16, |step| _ = self.bin_at(index(step)));
+            }
+        });
+        batches.each_left_over(|index| match self.bin_at(index) {
+            bin if bin >= bins => {}
+            bin if is_cached => add_cached(bin),
+            bin => counts.add(bin),
+        });
+        block.sync();
+        each_of_block(block, self.counted(), |slot| {
+            self.add(if is_cached { owners.load(slot) } else { slot }, counts.count(slot));
+        });
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn count_bytes(&self, block: &Block) {
+        let counts = BlockHistogram::new(block, 256, self.copies);
+        counts.clear(block);
+        block.sync();
+        let batches = self.batches::<[u32; 4], 2>(block, true);
+        batches.each(|_, vectors| {
+            each(&vectors, |_, words| {
+                unrolled::<(), 16>(|byte| {
+                    counts.add(words[byte as usize / 4] >> (byte % 4 * 8) & 0xff)
+                });
+            });
+        });
+        batches.each_left_over(|index| counts.add(self.items.cast::<u8>().load(index).into()));
+        block.sync();
+        each_of_block(block, 256, |byte| {
+            self.add(self.binning.bin_of(T::from_u64(byte.into())), counts.count(byte));
+        });
+    }
+
+    #[inline(always)]
+    fn add(&self, bin: u32, count: u32) {
+        if count > 0 && bin < self.binning.bins {
+            self.output.fetch_add(bin.into(), count.into());
+        }
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn add_weights(&self, block: &Block) {
+        let (bins, copies, output) = (self.binning.bins, self.copies, self.output.cast::<f64>());
+        let sums = block.shared::<f64>(bins * copies);
+        each_of_block(block, bins * copies, |slot| sums.store(slot, 0.0));
+        block.sync();
+        for index in tasks::of_thread(block, self.length.get()) {
+            let (weight, bin) = (self.weights.get(index), self.bin_at(index));
+            if bin < bins && copies == 0 {
+                output.fetch_add(bin.into(), weight);
+            } else if bin < bins {
+                sums.fetch_add(bin * copies + (block.thread() & (copies - 1)), weight);
+            }
+        }
+        block.sync();
+        each_of_block(block, if copies == 0 { 0 } else { bins }, |bin| {
+            let mut sum = 0.0;
+            rolled(copies, |copy| sum += sums.load(bin * copies + ((bin + copy) & (copies - 1))));
+            if sum != 0.0 {
+                output.fetch_add(bin.into(), sum);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn batches<'a, V: Copy, const N: usize>(
+        &self,
+        block: &'a Block,
+        is_wanted: bool,
+    ) -> Batches<'a, V, N> {
+        let len = self.length.get();
+        let head = len.min(self.items.address().wrapping_neg() % 16 / size_of::<T>() as u64);
+        let vector_items = (size_of::<V>() / size_of::<T>()) as u64;
+        let tile_items = u64::from(block.threads()) * N as u64 * vector_items;
+        let tiles = if is_wanted { (len - head) / tile_items.max(1) } else { 0 };
+        Batches {
+            block,
+            vectors: self.items.skip(head).cast(),
+            vector_items,
+            head,
+            tiles,
+            tile_items,
+            len,
+        }
+    }
+}
+
+/// The input as whole tiles of `N` aligned vectors a thread, and the items before and after those.
+struct Batches<'a, V, const N: usize> {
+    block: &'a Block,
+    vectors: Global<V>,
+    vector_items: u64,
+    head: u64,
+    tiles: u64,
+    tile_items: u64,
+    len: u64,
+}
+
+impl<V: Copy, const N: usize> Batches<'_, V, N> {
+    /// Gives `visit` the index of the thread's first item in each tile too.
+    #[inline(always)]
+    fn each(&self, visit: impl Fn(u64, [V; N])) {
+        let threads = u64::from(self.block.threads());
+        for tile in tasks::of_block(self.block, self.tiles) {
+            keep_rolled();
+            let first = tile * N as u64 * threads + u64::from(self.block.thread());
+            let vectors =
+                unrolled(|row| self.vectors.load_vector(first + u64::from(row) * threads));
+            self.prefetch(tile + u64::from(self.block.count()));
+            visit(self.head + first * self.vector_items, vectors);
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, tile: u64) {
+        let (warp, vectors) = (self.block.warp(), N as u32 * self.block.threads());
+        if opaque(warp.index()) == 0 && tile < self.tiles {
+            let from = self.vectors.skip(tile * u64::from(vectors)).cast();
+            WarpCopy::prefetch(warp, from, vectors * size_of::<V>() as u32);
+        }
+    }
+
+    #[inline(always)]
+    fn each_left_over(&self, visit: impl Fn(u64)) {
+        let taken = self.tiles * self.tile_items;
+        for index in tasks::of_thread(self.block, self.len - taken) {
+            keep_rolled();
+            visit(if index < self.head { index } else { index + taken });
+        }
+    }
+}
+
+#[inline(always)]
+fn each_of_block(block: &Block, count: u32, visit: impl Fn(u32)) {
+    let mut next = block.thread();
+    while next < count {
+        keep_rolled();
+        visit(next);
+        next += block.threads();
+    }
+}

@@ -1,0 +1,31 @@
+//! Order within segments: their sort, their first items, and the item of a given rank.
+//!
+//! A key and its index form a [`KeyRow`], so no two are equal, and any way of finding the least gives
+//! what a stable sort would. The type of the keys is a run-time parameter.
+#![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
+
+mod cuts;
+mod keys;
+mod pick;
+mod ranks;
+mod relayout;
+mod results;
+mod rows;
+mod search;
+mod select;
+mod sort;
+mod top_block;
+mod top_warp;
+
+pub use cuts::{Cuts, PIECES_AN_ITEM, SURVEY_WORDS, SurveyCuts};
+pub use keys::{OrderedKeys, Radix};
+pub use pick::PickSorted;
+pub use ranks::{MAX_RANKS, WantedRanks};
+pub use relayout::Relayout;
+pub use results::{MovedValues, OrderResults};
+pub use rows::{KeyRow, WideRow};
+pub use search::SearchSegments;
+pub use select::{SelectRanks, SelectStage};
+pub use sort::SortSegments;
+pub use top_block::{TopByBlock, TopStage};
+pub use top_warp::TopByWarp;
