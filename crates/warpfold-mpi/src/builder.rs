@@ -7,6 +7,7 @@ use warpfold::{Error, Stream};
 use warpfold_sparse::Value;
 
 use crate::error::{no_host_memory, with_capacity, zeros};
+use crate::matrix::Entries;
 use crate::{DistributedCsr, Distribution, Ranks, Result};
 
 /// The bit of a row that marks an entry which replaces those before it.
@@ -23,12 +24,6 @@ pub struct MatrixBuilder<'a, T> {
     cols: Distribution,
     given: Entries<T>,
     failure: Option<Error>,
-}
-
-/// Rows and columns, and their values.
-pub(crate) struct Entries<T> {
-    pub places: Vec<[u64; 2]>,
-    pub values: Vec<T>,
 }
 
 impl<'a, T: Value> MatrixBuilder<'a, T> {

@@ -2,10 +2,9 @@
 
 use std::any::type_name;
 
-use bytemuck::{Pod, bytes_of, pod_read_unaligned};
-use warpfold::{
-    DeviceReduce, DeviceScan, Operand, Operation, ScanOptions, Slice, SliceMut, Stream,
-};
+use bytemuck::{Pod, bytes_of};
+use warpfold::streaming::Subtotal;
+use warpfold::{DeviceReduce, Operand, Operation, ScanOptions, Slice, SliceMut, Stream};
 use warpfold_device::Compiled;
 use warpfold_device::algorithms::{ReduceOf, ScanOf};
 
@@ -21,10 +20,16 @@ impl Ranks {
         input: impl Into<Slice<'a, I>>,
         operator: P,
     ) -> Result<O> {
-        let own =
-            operator.check_resumes().and_then(|()| DeviceReduce::reduce(stream, input, operator));
-        let own = self.agree_on(("reduce", type_name::<(I, O, P)>()), own)?;
-        Ok(self.join(Some(own), self.size(), None, operator).unwrap_or(own))
+        let input = input.into();
+        let own = self.agree_on(
+            ("reduce", type_name::<(I, O, P)>()),
+            Subtotal::of(stream, input, operator),
+        )?;
+        match self.join(&own, self.size(), operator).finish() {
+            Some(result) => Ok(result),
+            // No rank has items, and the operator has no identity: each gets a device's error for that.
+            None => self.agree(DeviceReduce::reduce(stream, input, operator)),
+        }
     }
 
     /// Sets each item of `output` to the fold of `initial`, the lower ranks' items, and this rank's
@@ -32,7 +37,7 @@ impl Ranks {
     ///
     /// ```no_run
     /// # use warpfold::{Device, Sum};
-    /// # let universe = warpfold_mpi::mpi::initialize().unwrap();
+    /// # let (universe, _) = warpfold_mpi::mpi::initialize_with_threading(warpfold_mpi::mpi::Threading::Funneled).unwrap();
     /// # let ranks = warpfold_mpi::Ranks::new(&universe.world());
     /// # let stream = ranks.agree(Device::emulator().and_then(|device| device.stream()))?;
     /// let ones = ranks.agree(stream.filled(10, 1_u32))?;
@@ -84,63 +89,36 @@ impl Ranks {
         P: Operation<I, O, Table: Compiled<ReduceOf<P::Fold>> + Compiled<ScanOf<P::Fold>>>,
     {
         // No rank needs the last one's total.
-        let own =
-            if self.rank() + 1 < self.size() { total(stream, input, operator) } else { Ok(None) };
-        let own =
-            self.agree_on((kind, type_name::<(I, O, P)>()), operator.check_resumes().and(own))?;
-        let options = match self.join(own, self.rank(), initial, operator) {
-            Some(before) => options.initial(Operand::Host(before)),
+        let own = if self.rank() + 1 < self.size() {
+            Subtotal::of(stream, input, operator)
+        } else {
+            input.slice(..0).and_then(|none| Subtotal::of(stream, none, operator))
+        };
+        let call = (kind, type_name::<(I, O, P)>(), initial.as_ref().map(bytes_of));
+        let before = self.join(&self.agree_on(call, own)?, self.rank(), operator);
+        let options = match initial {
+            Some(initial) => options.initial(Operand::Host(initial)),
             None => options,
         };
-        self.agree(
-            DeviceScan::scan(stream, input, output, operator, options)
-                .and_then(|()| stream.synchronize()),
-        )
+        self.agree(before.scan(stream, input, output, options).and_then(|()| stream.synchronize()))
     }
 
-    /// The fold of `initial` and the totals of the first `count` ranks.
-    fn join<I, O: Pod>(
+    /// The fold of the first `count` ranks' items. The ranks have agreed on the types.
+    fn join<I: Pod, O: Pod, P: Operation<I, O>>(
         &self,
-        own: Option<O>,
+        own: &Subtotal<I, O, P>,
         count: usize,
-        initial: Option<O>,
-        operator: impl Operation<I, O>,
-    ) -> Option<O> {
-        let record = [&[own.is_some().into()], bytes_of(&own.unwrap_or(O::zeroed()))].concat();
+        operator: P,
+    ) -> Subtotal<I, O, P> {
+        let mut record = [&[u8::from(!own.as_bytes().is_empty())], own.as_bytes()].concat();
+        record.resize(1 + Subtotal::<I, O, P>::BYTES, 0);
         let records = self.gather(&record);
         let present =
             records.chunks_exact(record.len()).take(count).filter(|record| record[0] == 1);
-        let totals =
-            initial.into_iter().chain(present.map(|record| pod_read_unaligned(&record[1..])));
-        totals.reduce(|left, right| {
-            operator.join(left, right).expect("the operator was seen to resume")
+        present.fold(Subtotal::empty(operator), |before, record| {
+            // SAFETY: another rank of this program made the bytes from the same type.
+            let next = unsafe { Subtotal::from_bytes(&record[1..], operator) };
+            before.then(&next.expect("a record holds one accumulator"))
         })
     }
-}
-
-/// The fold of `input`, if it has items. Needs no identity.
-fn total<I: Pod, O: Pod, P>(
-    stream: &Stream,
-    input: Slice<I>,
-    operator: P,
-) -> warpfold::Result<Option<O>>
-where
-    P: Operation<I, O, Table: Compiled<ReduceOf<P::Fold>> + Compiled<ScanOf<P::Fold>>>,
-{
-    if input.exact_len("input")? == 0 {
-        return Ok(None);
-    }
-    if operator.identity().is_some() {
-        return DeviceReduce::reduce(stream, input, operator).map(Some);
-    }
-    let (mut first, mut all) = (stream.scratch_scalar::<O>()?, stream.scratch_scalar::<O>()?);
-    DeviceScan::scan(stream, input.slice(..1)?, &mut first, operator, ScanOptions::inclusive())?;
-    DeviceReduce::reduce_into(
-        stream,
-        input.slice(1..)?,
-        &mut all,
-        operator,
-        Some((&first).into()),
-    )?;
-    stream.get(&all).map(Some)
 }

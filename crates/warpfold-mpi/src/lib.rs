@@ -4,7 +4,8 @@
 //! use warpfold::{Device, Sum};
 //! use warpfold_mpi::{Distribution, MatrixBuilder, Ranks, mpi};
 //!
-//! let universe = mpi::initialize().expect("MPI starts once");
+//! // The library starts threads, and only the caller's own calls MPI.
+//! let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).expect("MPI starts once");
 //! let ranks = Ranks::new(&universe.world());
 //! // A step that can fail on one rank alone goes through `agree`, so that none is left waiting.
 //! let stream = ranks.agree(Device::gpu_or_emulator().and_then(|device| device.stream()))?;

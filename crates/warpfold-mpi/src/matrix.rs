@@ -5,10 +5,15 @@ use std::fmt;
 use warpfold::{Slice, SliceMut, Stream};
 use warpfold_sparse::{AnyCsr, Value};
 
-use crate::builder::Entries;
 use crate::error::with_capacity;
 use crate::ghosts::Ghosts;
 use crate::{Distribution, Ranks, Result, block};
+
+/// Rows and columns, and their values.
+pub(crate) struct Entries<T> {
+    pub places: Vec<[u64; 2]>,
+    pub values: Vec<T>,
+}
 
 /// A matrix of which each rank holds some rows, made by a [`MatrixBuilder`](crate::MatrixBuilder).
 ///

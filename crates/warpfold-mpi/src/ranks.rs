@@ -95,8 +95,7 @@ impl Ranks {
         self.communicator.all_reduce_into(&own[..], &mut least[..], SystemOperation::min());
         self.count_collective(size_of_val(&least));
         if least[0] == i64::MAX {
-            let differ =
-                "the ranks differ in their call, types, operator, distribution or message limit";
+            let differ = "the ranks differ in their call, types, operator, initial value, distribution or message limit";
             return (least[1] != !least[2]).then(|| (0, differ.to_owned()));
         }
         let mut message = error.map(ToString::to_string).unwrap_or_default().into_bytes();

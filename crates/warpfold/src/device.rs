@@ -1,49 +1,34 @@
 //! A GPU, or the emulator.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::runtime::{self, Backend};
-use crate::{DeviceOptions, Error, Result, Runtime, Stream, Tier};
+use crate::heap::Heap;
+use crate::runtime::{self, Backend, Event};
+use crate::{DeviceInfo, DeviceOptions, Error, Result, Runtime};
 
 /// A GPU, or the emulator. Clones are the same device.
 ///
-/// A GPU is used through its primary context, which other CUDA libraries share.
+/// A GPU is used through its primary context, which other CUDA libraries share. The context, its
+/// compiled kernels and its pool of memory last as long as the process, so opening it again is cheap.
 #[derive(Clone)]
 pub struct Device(Arc<Shared>);
 
 struct Shared {
-    backend: Box<dyn Backend>,
+    backend: Arc<dyn Backend>,
+    heap: Arc<Heap>,
+    uses_pool: bool,
     allocated: AtomicU64,
     peak: AtomicU64,
-}
-
-/// What a device is.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct DeviceInfo {
-    /// The card's name, or `emulator`.
-    pub name: String,
-    /// What runs the kernels.
-    pub runtime: Runtime,
-    /// The GPU's number, or `None` for the emulator.
-    pub ordinal: Option<u32>,
-    /// Major and minor.
-    pub compute_capability: (u32, u32),
-    /// The CUDA version that the driver supports, or `None` for the emulator.
-    pub driver_version: Option<(u32, u32)>,
-    /// The tier in use.
-    pub tier: Tier,
-    /// The most shared memory that a block may have, in bytes.
-    pub max_shared_bytes: u32,
 }
 
 /// A device's memory, in bytes.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct MemoryUse {
-    /// What no program has taken.
+    /// What no program has taken, and what is `pooled`: the room for new buffers.
     pub free: u64,
     /// What the device has.
     pub total: u64,
@@ -51,6 +36,12 @@ pub struct MemoryUse {
     pub allocated: u64,
     /// The most that `allocated` has been.
     pub peak: u64,
+    /// What this process has freed on the card, and keeps for reuse.
+    pub pooled: u64,
+    /// The scratch that all of this process's streams on the card keep.
+    pub scratch: u64,
+    /// What `pooled` and `scratch` are held to: see [`Device::set_keep_limit`].
+    pub keep_limit: u64,
 }
 
 impl Device {
@@ -64,7 +55,8 @@ impl Device {
         Self::open(&DeviceOptions::new(Runtime::Emulator))
     }
 
-    /// The first GPU, or the emulator if there is no driver or no GPU.
+    /// The first GPU, or the emulator if there is no driver or no GPU. A driver that is there but
+    /// does not work, or is [hidden by a stub](Error::StubDriver), is an error.
     pub fn gpu_or_emulator() -> Result<Self> {
         Self::open(&DeviceOptions::default())
     }
@@ -88,16 +80,29 @@ impl Device {
             }
             backend => backend,
         }?;
+        Self::on(backend, options)
+    }
+
+    pub(crate) fn on(backend: Arc<dyn Backend>, options: &DeviceOptions) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
+            heap: Heap::of(&backend)?,
             backend,
+            uses_pool: options.memory_pool,
             allocated: AtomicU64::new(0),
             peak: AtomicU64::new(0),
         })))
     }
 
-    /// A new stream.
-    pub fn stream(&self) -> Result<Stream> {
-        Stream::new(self)
+    /// The file that was loaded as the driver, if it is the CUDA toolkit's stub: one cause of
+    /// [`Error::NoDriver`].
+    ///
+    /// ```
+    /// if let Some(stub) = warpfold::Device::driver_stub() {
+    ///     eprintln!("{} is on LD_LIBRARY_PATH", stub.display());
+    /// }
+    /// ```
+    pub fn driver_stub() -> Option<PathBuf> {
+        runtime::driver_stub()
     }
 
     /// What this device is.
@@ -107,17 +112,59 @@ impl Device {
 
     /// How much memory is free and in use.
     pub fn memory(&self) -> Result<MemoryUse> {
-        let (free, total) = self.backend().free_and_total()?;
+        let ((free, total), heap) = (self.backend().free_and_total()?, self.heap());
+        let pooled = heap.pooled()?;
         Ok(MemoryUse {
-            free,
+            free: total.min(free + pooled),
             total,
             allocated: self.0.allocated.load(Relaxed),
             peak: self.0.peak.load(Relaxed),
+            pooled,
+            scratch: heap.scratch(),
+            keep_limit: heap.limit(),
         })
     }
 
-    /// The greatest value that emulated kernels have passed to `simt::probe` under `name`.
-    #[doc(hidden)]
+    /// Bounds the idle memory that this process keeps on the card: streams' scratch, and what the
+    /// pool keeps of dropped buffers. By default that is an eighth of the card.
+    ///
+    /// Scratch above the limit is freed after each call, and the pool shrinks at each wait.
+    ///
+    /// ```
+    /// let device = warpfold::Device::emulator()?;
+    /// let stream = device.stream()?;
+    /// device.set_keep_limit(1 << 20);
+    /// drop(stream.allocate::<u8>(5 << 20)?);
+    /// stream.synchronize()?;
+    /// assert!(device.memory()?.pooled <= 1 << 20);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
+    pub fn set_keep_limit(&self, bytes: u64) {
+        self.heap().set_limit(bytes);
+    }
+
+    /// Gives the driver all idle memory now, so that another library can have it: every stream's
+    /// scratch, the pool's, and pinned memory. It waits for the work that last used that memory.
+    ///
+    /// A call does this by itself, for the card's memory, before it returns [`Error::OutOfMemory`].
+    ///
+    /// ```
+    /// let device = warpfold::Device::emulator()?;
+    /// let stream = device.stream()?;
+    /// drop(stream.scratch::<u8>(1 << 20)?);
+    /// device.release_memory();
+    /// assert_eq!((device.memory()?.scratch, device.memory()?.pooled), (0, 0));
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
+    pub fn release_memory(&self) {
+        self.heap().give_back();
+        self.backend().trim_pinned();
+    }
+
+    /// The greatest value that emulated kernels have passed to
+    /// [`probe`](warpfold_device::simt::probe) under `name`, if any. A GPU always gives `None`.
+    ///
+    /// The emulator itself notes the size of every launch's blocks, as `threads` and `shared bytes`.
     pub fn probe(&self, name: &str) -> Option<u64> {
         self.backend().probe(name)
     }
@@ -132,21 +179,23 @@ impl Device {
             || self.info().ordinal.is_some_and(|o| other.info().ordinal == Some(o))
     }
 
-    /// Allocates `bytes`, which is not zero.
-    pub(crate) fn allocate(&self, bytes: u64) -> Result<u64> {
-        let Some(address) = self.backend().allocate(bytes)? else {
-            let (free, total) = self.backend().free_and_total()?;
-            return Err(Error::OutOfMemory { needed: bytes, free, total });
-        };
-        self.0.peak.fetch_max(self.0.allocated.fetch_add(bytes, Relaxed) + bytes, Relaxed);
-        Ok(address)
+    pub(crate) fn heap(&self) -> &Heap {
+        &self.0.heap
     }
 
-    /// # Safety
-    /// The arguments are those of one [`allocate`](Self::allocate), and nothing uses the memory.
-    pub(crate) unsafe fn free(&self, address: u64, bytes: u64) {
-        // SAFETY: the caller's promise.
-        unsafe { self.backend().free(address, bytes) };
+    pub(crate) fn uses_pool(&self) -> bool {
+        self.0.uses_pool
+    }
+
+    pub(crate) fn event(&self) -> Result<Event> {
+        Event::new(&self.0.backend)
+    }
+
+    pub(crate) fn count_allocation(&self, bytes: u64) {
+        self.0.peak.fetch_max(self.0.allocated.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+    }
+
+    pub(crate) fn count_free(&self, bytes: u64) {
         self.0.allocated.fetch_sub(bytes, Relaxed);
     }
 }

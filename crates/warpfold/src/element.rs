@@ -3,11 +3,14 @@
 use std::fmt::{Debug, Display};
 
 use bytemuck::Pod;
-use warpfold_device::algorithms::radix_sort::RadixKey;
 use warpfold_device::folds::Sum;
 use warpfold_device::grid::Indices;
+use warpfold_device::internal::Entry;
+use warpfold_device::internal::few_segments::{ReduceFew, ScanFew};
+use warpfold_device::internal::order::{Binned, CountBins};
+use warpfold_device::internal::radix_sort::RadixKey;
 use warpfold_device::number::{Bf16, F16, Number};
-use warpfold_device::{Fold, Global};
+use warpfold_device::{Compiled, Fold, Global};
 use warpfold_kernels::{Computes, Converts, Moves, Primitives, Scans};
 use warpfold_sort_kernels::{SortKernels, Sorts};
 
@@ -29,7 +32,8 @@ pub trait Element:
 /// This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "no sum of `{Self}` into `{O}` is shipped",
-    note = "convert the items first, or instantiate the sum in a kernel crate of your own"
+    note = "convert the items first, or instantiate the sum in a kernel crate of your own",
+    note = "for complex items, use `.items().accumulate(Sum)`"
 )]
 pub trait SumInto<O>: Pod + Sealed<O> {}
 
@@ -44,22 +48,35 @@ pub trait Index: Element + Ord + Eq + TryFrom<u64> + TryInto<u64> {
     fn indices(array: Global<Self>) -> Indices;
 }
 
+/// A kernel that only some operators have.
+pub type IfShipped<K> = Option<fn() -> Entry<K>>;
+
 /// The kernels of a sum. Public in name only.
 pub trait Sealed<O> {
     type Fold: Fold + Default;
     type SumTable: Scans<Self::Fold>;
+
+    const FEW_REDUCTION: IfShipped<ReduceFew<Self::Fold>> = None;
+    const FEW_SCAN: IfShipped<ScanFew<Self::Fold>> = None;
 }
 
 /// The kernels of a type. Public in name only.
 pub trait Shipped: Sized {
     /// The device's type for this one.
-    type Native: Number;
+    type Native: Binned;
     /// The type whose kernels do this one's sums, products and comparisons.
     type Computed: Number + RadixKey;
     /// The unsigned type of the same size.
     type Bits: Pod + Number;
-    type Table: Computes<Self::Computed> + Converts<Self::Native> + Moves<Self::Bits>;
+    type Table: Computes<Self::Computed>
+        + Converts<Self::Native>
+        + Moves<Self::Bits>
+        + Compiled<CountBins<Self::Native>>;
     type SortTable: Sorts<Self::Computed>;
+    /// The type of its mean.
+    type Fractional: Element;
+    /// The type that its sums are kept in.
+    type Summed: Element;
 
     /// The least and the greatest value.
     const RANGE: [Self; 2];
@@ -68,18 +85,22 @@ pub trait Shipped: Sized {
 }
 
 macro_rules! sums {
-    ($($input:ty => $output:ty: $fold:ty;)*) => {$(
+    ($($input:ty => $output:ty: $fold:ty $(, $few:expr)?;)*) => {$(
         impl SumInto<$output> for $input {}
 
         impl Sealed<$output> for $input {
             type Fold = $fold;
             type SumTable = Primitives;
+            $(
+                const FEW_REDUCTION: IfShipped<ReduceFew<$fold>> = $few;
+                const FEW_SCAN: IfShipped<ScanFew<$fold>> = $few;
+            )?
         }
     )*};
 }
 
 macro_rules! elements {
-    ($($variant:ident: $type:ty, $native:ty, $computed:ty, $bits:ty, $range:expr, $orders:expr;)*) => {$(
+    ($($variant:ident: $type:ty, $native:ty, $computed:ty, $bits:ty, $range:expr, $orders:expr, $fractional:ty, $summed:ty;)*) => {$(
         impl Element for $type {
             const DTYPE: DType = DType::$variant;
         }
@@ -90,29 +111,31 @@ macro_rules! elements {
             type Bits = $bits;
             type Table = Primitives;
             type SortTable = SortKernels;
+            type Fractional = $fractional;
+            type Summed = $summed;
             const RANGE: [Self; 2] = $range;
             const ORDERS: [$bits; 2] = $orders;
         }
 
-        sums!($type => $type: Sum<$computed>;);
+        sums!($type => $type: Sum<$computed>, Some(Primitives::entry););
     )*};
 }
 
 macro_rules! integers {
     ($($unsigned_variant:ident: $unsigned:ty, $signed_variant:ident: $signed:ty;)*) => {$(
         elements! {
-            $unsigned_variant: $unsigned, $unsigned, $unsigned, $unsigned, [0, Self::MAX], [0, !0];
+            $unsigned_variant: $unsigned, $unsigned, $unsigned, $unsigned, [0, Self::MAX], [0, !0], f64, Self;
             $signed_variant: $signed, $signed, $unsigned, $unsigned, [Self::MIN, Self::MAX],
-                [Self::MIN.cast_unsigned(), Self::MAX.cast_unsigned()];
+                [Self::MIN.cast_unsigned(), Self::MAX.cast_unsigned()], f64, Self;
         }
     )*};
 }
 
 macro_rules! floats {
-    ($($variant:ident: $type:ty, $native:ty, $bits:ty;)*) => {$(
+    ($($variant:ident: $type:ty, $native:ty, $bits:ty, $summed:ty;)*) => {$(
         elements! {
             $variant: $type, $native, $native, $bits, [Self::NEG_INFINITY, Self::INFINITY],
-                [0, 1 << (<$bits>::BITS - 1)];
+                [0, 1 << (<$bits>::BITS - 1)], Self, $summed;
         }
     )*};
 }
@@ -125,10 +148,10 @@ integers! {
 }
 
 floats! {
-    F16: f16, F16, u16;
-    Bf16: bf16, Bf16, u16;
-    F32: f32, f32, u32;
-    F64: f64, f64, u64;
+    F16: f16, F16, u16, f32;
+    Bf16: bf16, Bf16, u16, f32;
+    F32: f32, f32, u32, f32;
+    F64: f64, f64, u64, f64;
 }
 
 sums! {

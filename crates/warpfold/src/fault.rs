@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use warpfold_device::grid::FaultRecord;
+use warpfold_device::internal::FaultRecord;
+
+/// The bit of a check's handle that says that its argument is signed. A `Check`'s address has it clear.
+const SIGNED: u64 = 1;
 
 /// What was wrong with the data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +19,8 @@ pub enum FaultKind {
     TooShort,
     /// A value is `found`, where the other data calls for `expected`.
     Mismatch,
+    /// The pivot of row `position` of a matrix is missing, or cannot be divided by.
+    Pivot,
 }
 
 /// Bad data that a kernel met: of the first call that met any, the lowest position.
@@ -35,14 +40,17 @@ pub struct Fault {
     /// The value that it was compared with.
     pub expected: u64,
     sentence: &'static str,
+    /// Whether the argument has a signed type.
+    signed: bool,
 }
 
 impl Fault {
     /// # Safety
     /// The record was filled through a handle from `Call::faults`.
     pub(crate) unsafe fn from_record(record: &FaultRecord) -> Self {
-        // SAFETY: `Call::faults` made this field from a `&'static Check`.
-        let check = unsafe { &*std::ptr::with_exposed_provenance::<Check>(record.check as usize) };
+        let address = (record.check & !SIGNED) as usize;
+        // SAFETY: `Check::handle` made this field from a `&'static Check`.
+        let check = unsafe { &*std::ptr::with_exposed_provenance::<Check>(address) };
         let FaultRecord { position, found, expected, .. } = *record;
         Self {
             kind: check.kind,
@@ -51,17 +59,20 @@ impl Fault {
             found,
             expected,
             sentence: check.sentence,
+            signed: record.check & SIGNED != 0,
         }
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // No index or count reaches 2^63, so such a value came from a signed type.
+        let text = |value: u64| {
+            if self.signed { value.cast_signed().to_string() } else { value.to_string() }
+        };
         let sentence = (self.sentence.replace("{argument}", self.argument))
             .replace("{position}", &self.position.to_string())
-            .replace("{found}", &self.found.cast_signed().to_string())
-            .replace("{expected}", &self.expected.cast_signed().to_string());
+            .replace("{found}", &text(self.found))
+            .replace("{expected}", &text(self.expected));
         f.write_str(&sentence)
     }
 }
@@ -70,7 +81,7 @@ impl fmt::Display for Fault {
 #[derive(Debug)]
 pub struct Check {
     kind: FaultKind,
-    argument: &'static str,
+    pub(crate) argument: &'static str,
     sentence: &'static str,
 }
 
@@ -79,5 +90,10 @@ impl Check {
     /// of the [`Fault`].
     pub const fn new(kind: FaultKind, argument: &'static str, sentence: &'static str) -> Self {
         Self { kind, argument, sentence }
+    }
+
+    /// What a kernel writes to the fault record for this check.
+    pub(crate) fn handle(&'static self, signed: bool) -> u64 {
+        std::ptr::from_ref(self).expose_provenance() as u64 | if signed { SIGNED } else { 0 }
     }
 }

@@ -3,10 +3,12 @@
 use std::fmt;
 
 use bytemuck::Pod;
-use warpfold_device::Fold;
+use warpfold_device::algorithms::{AxisReduceOf, AxisScanOf};
 use warpfold_device::folds::{self, ArgExtreme, Extreme};
+use warpfold_device::internal::few_segments::{ReduceFew, ScanFew};
+use warpfold_device::{Compiled, Fold};
 
-use crate::element::retype;
+use crate::element::{IfShipped, retype};
 use crate::{Element, SumInto};
 
 /// An operator on items of type `I` with results of type `O`, and the kernels that apply it: one of
@@ -20,18 +22,43 @@ pub trait Operation<I, O>: Copy + sealed::Sealed {
     /// The table that holds those kernels.
     type Table: Copy + Default;
 
-    #[doc(hidden)]
-    const TAKES_INITIAL: bool = true;
-
-    #[doc(hidden)]
+    /// The operator as the kernels take it, for the `enqueue` of a family.
     fn fold(self) -> Self::Fold;
 
     /// The result for no items, if there is one.
-    #[doc(hidden)]
     fn identity(self) -> Option<O>;
 
-    /// An error unless a fold can go on from an earlier result, as work that is cut in parts must.
+    /// The kernel that reduces rows of one length, if the table is known to have it.
     #[doc(hidden)]
+    fn row_reduction() -> IfShipped<AxisReduceOf<Self::Fold>> {
+        None
+    }
+
+    /// The same for a scan.
+    #[doc(hidden)]
+    fn row_scan() -> IfShipped<AxisScanOf<Self::Fold>> {
+        None
+    }
+
+    /// The same for the reduction of a few segments.
+    #[doc(hidden)]
+    fn few_reduction() -> IfShipped<ReduceFew<Self::Fold>> {
+        None
+    }
+
+    /// The same for their scan.
+    #[doc(hidden)]
+    fn few_scan() -> IfShipped<ScanFew<Self::Fold>> {
+        None
+    }
+
+    /// An error unless a fold can go on from an earlier result, as work that is cut in parts must.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// assert!(Operation::<f32, f32>::check_resumes(Sum).is_ok());
+    /// assert!(Operation::<f32, u64>::check_resumes(ArgMin).is_err());
+    /// ```
     fn check_resumes(self) -> crate::Result<()>
     where
         O: Pod,
@@ -43,7 +70,13 @@ pub trait Operation<I, O>: Copy + sealed::Sealed {
     }
 
     /// The result for two neighbouring parts, worked out on the host, if the fold resumes.
-    #[doc(hidden)]
+    ///
+    /// Both results were already rounded to `O`. To lose nothing, sum 16-bit floats into `f32`.
+    ///
+    /// ```
+    /// # use warpfold::*;
+    /// assert_eq!(Operation::<i32, [i32; 2]>::join(MinMax, [1, 5], [-2, 3]), Some([-2, 5]));
+    /// ```
     fn join(self, left: O, right: O) -> Option<O>
     where
         O: Pod,
@@ -89,6 +122,15 @@ operators! {
     CountNonZero;
 }
 
+/// The methods of an [`Operation`] that name its table's kernels for rows and for few segments.
+macro_rules! special_kernels {
+    ($($method:ident: $kernel:ident),*) => {$(
+        fn $method() -> IfShipped<$kernel<Self::Fold>> {
+            Some(Self::Table::entry)
+        }
+    )*};
+}
+
 impl<I: SumInto<O>, O: Pod> Operation<I, O> for Sum {
     type Fold = I::Fold;
     type Table = I::SumTable;
@@ -99,6 +141,16 @@ impl<I: SumInto<O>, O: Pod> Operation<I, O> for Sum {
 
     fn identity(self) -> Option<O> {
         Some(O::zeroed())
+    }
+
+    special_kernels!(row_reduction: AxisReduceOf, row_scan: AxisScanOf);
+
+    fn few_reduction() -> IfShipped<ReduceFew<Self::Fold>> {
+        I::FEW_REDUCTION
+    }
+
+    fn few_scan() -> IfShipped<ScanFew<Self::Fold>> {
+        I::FEW_SCAN
     }
 }
 
@@ -116,11 +168,10 @@ pub(crate) fn ascending<T: Element>() -> Extreme<T::Computed> {
 }
 
 macro_rules! shipped {
-    ($($name:ident: $output:ty, $fold_type:ty = $fold:expr, $identity:expr $(, takes_initial: $takes:expr)?;)*) => {$(
+    ($($name:ident: $output:ty, $fold_type:ty = $fold:expr, $identity:expr $(, $method:ident: $kernel:ident)*;)*) => {$(
         impl<T: Element> Operation<T, $output> for $name {
             type Fold = $fold_type;
             type Table = T::Table;
-            $(const TAKES_INITIAL: bool = $takes;)?
 
             fn fold(self) -> Self::Fold {
                 $fold
@@ -129,17 +180,23 @@ macro_rules! shipped {
             fn identity(self) -> Option<$output> {
                 Some($identity)
             }
+
+            special_kernels!(row_reduction: AxisReduceOf $(, $method: $kernel)*);
         }
     )*};
 }
 
 shipped! {
-    Min: T, Extreme<T::Computed> = extreme::<T>(LEAST), T::RANGE[GREATEST];
-    Max: T, Extreme<T::Computed> = extreme::<T>(GREATEST), T::RANGE[LEAST];
+    Min: T, Extreme<T::Computed> = extreme::<T>(LEAST), T::RANGE[GREATEST],
+        row_scan: AxisScanOf, few_reduction: ReduceFew, few_scan: ScanFew;
+    Max: T, Extreme<T::Computed> = extreme::<T>(GREATEST), T::RANGE[LEAST],
+        row_scan: AxisScanOf, few_reduction: ReduceFew, few_scan: ScanFew;
     MinMax: [T; 2], folds::MinMax<T::Computed> = folds::MinMax(extreme::<T>(LEAST), extreme::<T>(GREATEST)),
         [T::RANGE[GREATEST], T::RANGE[LEAST]];
-    ArgMin: u64, ArgExtreme<T::Computed> = ArgExtreme(extreme::<T>(LEAST)), u64::MAX, takes_initial: false;
-    ArgMax: u64, ArgExtreme<T::Computed> = ArgExtreme(extreme::<T>(GREATEST)), u64::MAX, takes_initial: false;
+    ArgMin: u64, ArgExtreme<T::Computed> = ArgExtreme(extreme::<T>(LEAST)), u64::MAX,
+        few_reduction: ReduceFew;
+    ArgMax: u64, ArgExtreme<T::Computed> = ArgExtreme(extreme::<T>(GREATEST)), u64::MAX,
+        few_reduction: ReduceFew;
     CountNonZero: u64, folds::CountNonZero<T::Computed> = Default::default(), 0;
 }
 

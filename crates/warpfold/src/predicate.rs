@@ -19,7 +19,7 @@ pub trait Predicate<T>: Copy + Sealed {
     /// The table that holds those kernels.
     type Table: Copy + Default;
 
-    #[doc(hidden)]
+    /// The test as the kernels take it, for the source of an `enqueue`.
     fn function(self) -> Self::Function;
 }
 

@@ -1,6 +1,13 @@
 //! The shapes of tiles, as data.
 
-use crate::{Error, Result};
+use crate::{DeviceInfo, Error, Result, Tier};
+
+/// The shared memory of a multiprocessor of the H100, which the tuned tier's tiles are made for, and
+/// the most of it that each of two blocks can have.
+const ROOMY: u32 = 228 << 10;
+const HALF_OF_ROOMY: u32 = 113 << 10;
+/// The tunings were found on 132 multiprocessors. Cards with this many or fewer take fewer tiles.
+const FEW_MULTIPROCESSORS: u32 = 96;
 
 /// How a single-pass algorithm cuts its work. Float results depend on it; nothing else does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,9 +33,9 @@ pub struct Tuning {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Tunings {
-    /// For [`Tier::Portable`](crate::Tier::Portable).
+    /// For [`Tier::Portable`], and the tiles of cards with less shared memory than an H100.
     pub portable: Tuning,
-    /// For [`Tier::Tuned`](crate::Tier::Tuned).
+    /// For [`Tier::Tuned`].
     pub tuned: Tuning,
 }
 
@@ -36,6 +43,22 @@ impl Tunings {
     /// One tuning for each tier.
     pub const fn new(portable: Tuning, tuned: Tuning) -> Self {
         Self { portable, tuned }
+    }
+
+    /// The tuning for a card. Limits count in coarse steps, so that many cards share float bits.
+    pub(crate) fn for_card(&self, info: &DeviceInfo) -> Tuning {
+        let of_tier = if info.tier == Tier::Tuned { self.tuned } else { self.portable };
+        let own = if info.multiprocessor_shared_bytes >= ROOMY { of_tier } else { self.portable };
+        // A block that has a multiprocessor to itself leaves the memory idle while it computes.
+        let pair = self.tuned.shared_bytes.max(own.shared_bytes) <= HALF_OF_ROOMY;
+        let most = if pair { info.shared_bytes_for_two() } else { info.max_shared_bytes };
+        let halvings = (2 * FEW_MULTIPROCESSORS / info.multiprocessors.max(1)).max(1).ilog2();
+        Tuning {
+            shared_bytes: own.shared_bytes.min(most),
+            min_tiles: own.min_tiles >> halvings,
+            prefetch_bytes: u64::from(of_tier.prefetch_bytes).min(info.l2_bytes / 8) as u32,
+            ..own
+        }
     }
 }
 

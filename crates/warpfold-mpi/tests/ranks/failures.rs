@@ -33,6 +33,11 @@ fn bad_input_on_one_rank_fails_on_every_rank() {
             ranks.reduce(stream, &x, ArgMin),
             "rank 0: operator cannot go on from an earlier result",
         );
+        let own_initial = Some(f64::from(u8::from(culprit)));
+        assert_fails(
+            ranks.inclusive_scan(stream, &x, &mut y, Sum, own_initial),
+            "rank 0: the ranks differ",
+        );
         assert_fails(Distribution::from_local_len(ranks, usize::MAX), "rank 0: local_len adds up");
 
         let builder = |cols: &Distribution, col| {

@@ -1,6 +1,9 @@
 //! Scans and reductions.
 
-use warpfold::{Custom, DeviceScan, MinMax, Sum};
+use warpfold::{
+    Custom, DType, DeviceReduce, DeviceScan, DeviceTransform, Element, Max, MinMax, Operand,
+    ScanOptions, Stream, Sum, Visitor,
+};
 use warpfold_mpi::{Distribution, Ranks};
 use warpfold_test_kernels::{Affine, TestKernels};
 
@@ -94,5 +97,73 @@ fn float_sums_are_within_a_bound_of_one_device_and_repeat() {
         );
         assert!(close(&total, &whole[10_000]));
         assert_eq!(run(), (sums, total));
+    });
+}
+
+/// Compares sums and maxima over ranks with those of one device, for the items and parts of a seed.
+struct Compare<'a> {
+    ranks: &'a Ranks,
+    stream: &'a Stream,
+    seed: u64,
+}
+
+impl Visitor for Compare<'_> {
+    type Output = Result<(), Box<dyn std::error::Error>>;
+
+    fn visit<T: Element>(self) -> Self::Output {
+        let Self { ranks, stream, seed } = self;
+        let len = (noise(4 * seed + ranks.rank() as u64) % 900).saturating_sub(150);
+        let distribution = Distribution::from_local_len(ranks, len as usize)?;
+        // Sums of these are exact in `f32`, and soon too long for the 16-bit floats.
+        let numbers =
+            (0..distribution.global_len()).map(|at| (noise(seed << 32 | at) % 40) as i32 - 9);
+        let numbers = stream.upload(&Vec::from_iter(numbers))?;
+        let (mut whole, mut sums) =
+            (stream.allocate::<T>(numbers.len())?, stream.allocate::<T>(numbers.len())?);
+        DeviceTransform::convert(stream, &numbers, &mut whole)?;
+        let items = stream.download(&whole)?;
+        let (input, mut output) =
+            (stream.upload(part(&items, &distribution))?, stream.allocate::<T>(len as usize)?);
+
+        let case = format!("{} with seed {seed}", T::DTYPE);
+        assert_eq!(
+            ranks.reduce::<T, T, _>(stream, &input, Sum)?,
+            DeviceReduce::sum(stream, &whole)?,
+            "{case}"
+        );
+        assert_eq!(
+            ranks.reduce(stream, &input, Max)?,
+            DeviceReduce::reduce(stream, &whole, Max)?,
+            "{case}"
+        );
+        DeviceScan::inclusive_sum(stream, &whole, &mut sums)?;
+        ranks.inclusive_scan(stream, &input, &mut output, Sum, None)?;
+        assert!(
+            stream.download(&output)? == part(&stream.download(&sums)?, &distribution),
+            "{case}"
+        );
+        let initial = items.first().copied().unwrap_or(T::zeroed());
+        DeviceScan::scan(
+            stream,
+            &whole,
+            &mut sums,
+            Sum,
+            ScanOptions::exclusive().initial(Operand::Host(initial)),
+        )?;
+        ranks.exclusive_scan(stream, &input, &mut output, Sum, Some(initial))?;
+        assert!(
+            stream.download(&output)? == part(&stream.download(&sums)?, &distribution),
+            "{case}"
+        );
+        Ok(())
+    }
+}
+
+#[test]
+fn every_item_type_gives_over_ranks_what_it_gives_on_one_device() {
+    on_ranks(&[2, 4], |ranks, stream| {
+        for (dtype, seed) in DType::ALL.iter().flat_map(|dtype| [dtype; 3]).zip(0..) {
+            dtype.dispatch(Compare { ranks, stream, seed }).unwrap();
+        }
     });
 }

@@ -44,7 +44,7 @@ fn on_ranks(sizes: &[usize], test: impl FnOnce(&Ranks, &Stream)) {
             eprintln!("{panic}");
             abort();
         }));
-        let _universe = mpi::initialize().unwrap();
+        let _universe = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
         let stream = Device::open(&DeviceOptions::from_env().unwrap()).unwrap().stream().unwrap();
         let ranks = Ranks::new(&SimpleCommunicator::world());
         test(&ranks, &stream);

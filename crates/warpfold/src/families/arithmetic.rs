@@ -1,33 +1,16 @@
 //! Item-by-item arithmetic on two arrays.
 
-use warpfold_device::sources::{Elementwise, Formula, Load, Map, Store, Zip};
+use warpfold_device::algorithms::Transform;
+use warpfold_device::internal::{Elementwise, Formula};
+use warpfold_device::sources::{Load, Map, Store, Zip};
 
+use super::transform::launch_packed;
 use crate::element::retype;
 use crate::{DeviceTransform, Element, Operand, Result, Slice, SliceMut, Stream};
 
 /// Integers wrap, and no float operation is fused. A [`Scalar`](crate::Scalar) counts as an array
 /// of one item, so these also do arithmetic on results that stay on the device.
 impl DeviceTransform {
-    /// `y = a x + b y`. If `b` is zero, `y` is overwritten, NaN or not.
-    ///
-    /// ```
-    /// # use warpfold::*;
-    /// # let stream = Device::emulator()?.stream()?;
-    /// let (x, mut y, a) = (stream.upload(&[1.0, 2.0])?, stream.upload(&[10.0, 20.0])?, stream.scalar(3.0)?);
-    /// DeviceTransform::axpby(&stream, &a, &x, -1.0, &mut y)?;
-    /// assert_eq!(stream.download(&y)?, [-7.0, -14.0]);
-    /// # Ok::<(), warpfold::Error>(())
-    /// ```
-    pub fn axpby<'a, T: Element>(
-        stream: &Stream,
-        a: impl Into<Operand<'a, T>>,
-        x: impl Into<Slice<'a, T>>,
-        b: impl Into<Operand<'a, T>>,
-        y: impl Into<SliceMut<'a, T>>,
-    ) -> Result<()> {
-        apply(stream, Formula::Axpby, [Some(a.into()), Some(b.into())], x.into(), None, y.into())
-    }
-
     /// `output = x y`, item by item.
     ///
     /// ```
@@ -67,6 +50,16 @@ impl DeviceTransform {
     }
 }
 
+pub(crate) fn axpby<T: Element>(
+    stream: &Stream,
+    a: Operand<T>,
+    x: Slice<T>,
+    b: Operand<T>,
+    y: SliceMut<T>,
+) -> Result<()> {
+    apply(stream, Formula::Axpby, [Some(a), Some(b)], x, None, y)
+}
+
 /// Without `y`, the output is `y`.
 fn apply<T: Element>(
     stream: &Stream,
@@ -91,7 +84,12 @@ fn apply<T: Element>(
                 Elementwise::<T::Native> { formula, a, b },
             );
             let sink = Store(output.cast());
-            DeviceTransform::enqueue(call, T::Table::default(), length, source, sink)
+            launch_packed(
+                call,
+                T::Table::default(),
+                Transform { length, source, sink },
+                size_of::<T>(),
+            )
         })
     }
 }

@@ -13,12 +13,12 @@ use super::tunings;
 use crate::launch::{Call, Check};
 use crate::{Comparison, FaultKind, Predicate, Result, Slice, SliceMut, Stream};
 
-pub(super) static TOO_MANY_SELECTED: Check = Check::new(
+pub(crate) static TOO_MANY_SELECTED: Check = Check::new(
     FaultKind::TooShort,
     "output",
     "{found} items are selected, but the output has room for {expected}",
 );
-static TOO_MANY_REJECTED: Check = Check::new(
+pub(crate) static TOO_MANY_REJECTED: Check = Check::new(
     FaultKind::TooShort,
     "rejected",
     "{found} items are rejected, but rejected has room for {expected}",
@@ -91,6 +91,7 @@ pub(super) fn by_predicate<T: Pod, P: Predicate<T, Table: Compiled<SelectOf<P::F
     unsafe {
         stream.enqueue(|call| {
             let length = call.length(&[("input", input.extent())])?;
+            call.expect_no_host_address("predicate", predicate.function())?;
             let source =
                 Map(Load(call.read("input", input)?.cast()), Flagged(predicate.function()));
             outputs.launch(call, P::Table::default(), length, source, |array| Store(array.cast()))
@@ -98,7 +99,7 @@ pub(super) fn by_predicate<T: Pod, P: Predicate<T, Table: Compiled<SelectOf<P::F
     }
 }
 
-pub(super) fn launch<S: Source<Item = (bool, D::Item)>, D: Sink, O: Offset>(
+pub(crate) fn launch<S: Source<Item = (bool, D::Item)>, D: Sink, O: Offset>(
     call: &Call,
     table: impl Compiled<Select<S, D, O>> + Copy,
     length: Length,

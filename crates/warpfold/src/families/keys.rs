@@ -6,7 +6,7 @@ use crate::launch::Call;
 use crate::{DType, Element, Result, Slice, bf16, f16};
 
 /// The starts of the runs of `keys`, which are compared with `==`: every NaN is a run of its own.
-pub(super) fn heads<K: Element>(call: &Call, name: &'static str, keys: Slice<K>) -> Result<Heads> {
+pub(crate) fn heads<K: Element>(call: &Call, name: &'static str, keys: Slice<K>) -> Result<Heads> {
     let infinity = match K::DTYPE {
         DType::F16 => Some(f16::INFINITY.to_bits().into()),
         DType::Bf16 => Some(bf16::INFINITY.to_bits().into()),

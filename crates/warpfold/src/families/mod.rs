@@ -1,27 +1,45 @@
 //! The `Device*` families: each checks its arguments and launches its kernels.
 
-mod arithmetic;
-mod compaction;
-mod indexed;
-mod keys;
+pub(crate) mod arithmetic;
+pub(crate) mod axis;
+pub(crate) mod compaction;
+mod few_segments;
+mod histogram;
+pub(crate) mod keys;
+mod map;
+pub(crate) mod merge;
+mod operators;
+mod order;
 mod outputs;
+pub(crate) mod part;
 mod partition;
-mod reduce;
-mod reduce_by_key;
-mod scan;
+mod permute;
+pub(crate) mod reduce;
+pub(crate) mod reduce_by_key;
+mod run_length_decode;
+mod sampling;
+pub(crate) mod scan;
 mod scan_by_key;
-mod scan_options;
-mod segmented_reduce;
-mod segmented_scan;
-mod segments;
+pub(crate) mod scan_options;
+mod search;
+pub(crate) mod segmented_reduce;
+pub(crate) mod segmented_scan;
+pub(crate) mod segments;
 mod select;
 mod sort;
 mod transform;
-mod tunings;
+pub(crate) mod tunings;
 
+pub use axis::{ArrayAxis, DeviceSoftmax, FloatElement};
+pub use histogram::{Bins, DeviceHistogram};
+pub use map::CustomFunction;
+pub use merge::{DeviceMerge, DeviceMergeSort};
+pub use order::{DeviceSegmentedSort, DeviceTopK, Groups, TopK};
 pub use partition::DevicePartition;
 pub use reduce::DeviceReduce;
 pub use reduce_by_key::DeviceRunLengthEncode;
+pub use run_length_decode::DeviceRunLengthDecode;
+pub use sampling::{DeviceSample, SampleOptions};
 pub use scan::DeviceScan;
 pub use scan_options::ScanOptions;
 pub use segmented_reduce::DeviceSegmentedReduce;
@@ -30,7 +48,3 @@ pub use segments::Segments;
 pub use select::DeviceSelect;
 pub use sort::{DeviceRadixSort, SortOptions};
 pub use transform::DeviceTransform;
-
-fn no_identity() -> crate::Error {
-    crate::Error::invalid("operator", "has no identity, so this call needs an initial value")
-}

@@ -1,18 +1,17 @@
 //! Folding a whole array into one value.
 
 use bytemuck::Pod;
-use warpfold_device::algorithms::{Reduce, ReduceOf};
+use warpfold_device::algorithms::{Part, Reduce, ReduceOf};
 use warpfold_device::folds::Dot;
 use warpfold_device::grid::{self, Length, Offset};
 use warpfold_device::sources::{Load, Zip};
 use warpfold_device::{Compiled, Fold, Global, Source};
 
-use super::tunings;
+use super::{operators, tunings};
 use crate::element::{computed, retype};
 use crate::launch::Call;
 use crate::{
-    ArgMax, ArgMin, Element, Error, Max, Min, Operand, Operation, Result, Slice, SliceMut, Stream,
-    Sum,
+    ArgMax, ArgMin, Element, Max, Min, Operand, Operation, Result, Slice, SliceMut, Stream,
 };
 
 /// Reductions: the fold of all items, in one launch. Float results have the same bits on every run.
@@ -22,18 +21,6 @@ use crate::{
 pub enum DeviceReduce {}
 
 impl DeviceReduce {
-    /// The sum, in the items' type. [`reduce`](Self::reduce) with [`Sum`] can widen.
-    ///
-    /// ```
-    /// # use warpfold::*;
-    /// # let stream = Device::emulator()?.stream()?;
-    /// assert_eq!(DeviceReduce::sum(&stream, &stream.upload(&[1.5, 2.0])?)?, 3.5);
-    /// # Ok::<(), warpfold::Error>(())
-    /// ```
-    pub fn sum<'a, T: Element>(stream: &Stream, input: impl Into<Slice<'a, T>>) -> Result<T> {
-        Self::reduce(stream, input, Sum)
-    }
-
     /// The least item, NaN if there is one, or `None` if there are no items.
     ///
     /// ```
@@ -153,66 +140,11 @@ impl DeviceReduce {
         }
     }
 
-    /// The sum of the products of `left` and `right`, item by item. No product is fused with a sum.
-    ///
-    /// ```
-    /// # use warpfold::*;
-    /// # let stream = Device::emulator()?.stream()?;
-    /// let (left, right) = (stream.upload(&[1.0, 2.0])?, stream.upload(&[3.0, 4.0])?);
-    /// assert_eq!(DeviceReduce::dot(&stream, &left, &right)?, 11.0);
-    /// # Ok::<(), warpfold::Error>(())
-    /// ```
-    pub fn dot<'a, T: Element>(
-        stream: &Stream,
-        left: impl Into<Slice<'a, T>>,
-        right: impl Into<Slice<'a, T>>,
-    ) -> Result<T> {
-        let mut result = stream.scratch_scalar()?;
-        Self::dot_into(stream, left.into(), right.into(), &mut result)?;
-        stream.get(&result)
-    }
-
-    /// Writes [`dot`](Self::dot) to `output`.
-    ///
-    /// ```
-    /// # use warpfold::*;
-    /// # let stream = Device::emulator()?.stream()?;
-    /// let (items, mut square) = (stream.upload(&[3, 4])?, stream.scalar(0)?);
-    /// DeviceReduce::dot_into(&stream, &items, &items, &mut square)?;
-    /// assert_eq!(stream.get(&square)?, 25);
-    /// # Ok::<(), warpfold::Error>(())
-    /// ```
-    pub fn dot_into<'a, T: Element>(
-        stream: &Stream,
-        left: impl Into<Slice<'a, T>>,
-        right: impl Into<Slice<'a, T>>,
-        output: impl Into<SliceMut<'a, T>>,
-    ) -> Result<()> {
-        let (left, right) = (left.into(), right.into());
-        // SAFETY: the kernel reads `length` items of each array.
-        unsafe {
-            stream.enqueue(|call| {
-                let length = call.length(&[("left", left.extent()), ("right", right.extent())])?;
-                let source = Zip(
-                    Load(call.read("left", left)?.cast()),
-                    Load(call.read("right", right)?.cast()),
-                );
-                let total = call.write_one("output", Some(output.into()))?.cast();
-                launch(
-                    call,
-                    T::Table::default(),
-                    length,
-                    source,
-                    total,
-                    Dot::default(),
-                    Seeds::zero::<T>(),
-                )
-            })
-        }
-    }
-
     /// Writes the fold of `initial` and `length` items of any source to `output`, within a call of
     /// your own. The table's line decides the offset type `O`.
+    ///
+    /// `initial` is also the result for no items, and only that for a fold that cannot
+    /// [resume](Fold::resume).
     pub fn enqueue<'a, S: Source, F: Fold<Input = S::Item, Output: Pod>, O: Offset>(
         call: &Call,
         table: impl Compiled<Reduce<S, F, O>> + Copy,
@@ -235,9 +167,35 @@ impl DeviceReduce {
     }
 }
 
+pub(crate) fn dot_into<T: Element>(
+    stream: &Stream,
+    left: Slice<T>,
+    right: Slice<T>,
+    output: SliceMut<T>,
+) -> Result<()> {
+    // SAFETY: the kernel reads `length` items of each array.
+    unsafe {
+        stream.enqueue(|call| {
+            let length = call.length(&[("left", left.extent()), ("right", right.extent())])?;
+            let source =
+                Zip(Load(call.read("left", left)?.cast()), Load(call.read("right", right)?.cast()));
+            let total = call.write_one("output", Some(output))?.cast();
+            launch(
+                call,
+                T::Table::default(),
+                length,
+                source,
+                total,
+                Dot::default(),
+                Seeds::zero::<T>(),
+            )
+        })
+    }
+}
+
 /// What a reduction starts from, and what it gives for no items otherwise.
 #[derive(Clone, Copy)]
-pub(super) struct Seeds<T: Copy> {
+pub(crate) struct Seeds<T: Copy> {
     pub initial: grid::Operand<T>,
     pub empty: grid::Operand<T>,
 }
@@ -250,14 +208,9 @@ impl<U: Copy> Seeds<U> {
     ) -> Result<Self> {
         let identity = operator.identity();
         if initial.is_none() && identity.is_none() {
-            return Err(super::no_identity());
+            return Err(operators::no_identity());
         }
-        if initial.is_some() && !P::TAKES_INITIAL {
-            return Err(Error::invalid(
-                "initial",
-                "is given, but a search for an index takes none",
-            ));
-        }
+        operators::check(call, operator, initial)?;
         let (initial, empty) = (
             call.operand("initial", initial)?,
             call.operand("identity", identity.map(Operand::Host))?,
@@ -278,7 +231,7 @@ impl<U: Copy> Seeds<U> {
     }
 }
 
-fn launch<S: Source, F: Fold<Input = S::Item>, O: Offset>(
+pub(crate) fn launch<S: Source, F: Fold<Input = S::Item>, O: Offset>(
     call: &Call,
     table: impl Compiled<Reduce<S, F, O>> + Copy,
     length: Length,
@@ -287,8 +240,9 @@ fn launch<S: Source, F: Fold<Input = S::Item>, O: Offset>(
     fold: F,
     Seeds { initial, empty }: Seeds<F::Output>,
 ) -> Result<()> {
+    let part = Part::WHOLE;
     let kernel =
-        |tiles, look_back| Reduce { tiles, look_back, source, fold, initial, total, empty };
+        |tiles, look_back| Reduce { tiles, look_back, source, fold, initial, total, empty, part };
     let short = length.capacity() <= tunings::SHORT;
     let tuning = call.tuning(if short { &tunings::SHORT_REDUCE } else { &tunings::REDUCE });
     call.launch_tiles(table, length, tuning, kernel)

@@ -1,20 +1,20 @@
 //! Folding each run of equal keys into one value, and run-length encoding, which counts them.
 
 use bytemuck::Pod;
-use warpfold_device::algorithms::{MAX_FLAGGED_ITEMS, ReduceByKey, ReduceByKeyOf};
+use warpfold_device::algorithms::{Compacted, MAX_FLAGGED_ITEMS, ReduceByKey, ReduceByKeyOf};
 use warpfold_device::grid::Length;
-use warpfold_device::sources::{Constant, Load, Store};
-use warpfold_device::{Compiled, Fold, Source, folds};
-use warpfold_kernels::Primitives;
+use warpfold_device::internal::{RunLengths, Unique};
+use warpfold_device::sources::{Heads, Load, Store};
+use warpfold_device::{Compiled, Fold, Global, Sink, Source};
 
 use super::keys::heads;
 use super::outputs::compacted;
-use super::tunings;
+use super::{operators, tunings};
+use crate::error::expect_len;
 use crate::launch::{Call, Check};
-use crate::stream::expect_len;
 use crate::{DeviceReduce, Element, FaultKind, Operation, Result, Slice, SliceMut, Stream};
 
-static TOO_MANY_RUNS: Check = Check::new(
+pub(crate) static TOO_MANY_RUNS: Check = Check::new(
     FaultKind::TooShort,
     "output",
     "there are {found} runs, but the output has room for {expected}",
@@ -58,6 +58,7 @@ impl DeviceReduce {
             stream.enqueue(|call| {
                 let length = call.length(&[("keys", keys.extent()), ("input", input.extent())])?;
                 let source = Load(call.read("input", input)?.cast());
+                operators::check(call, operator, None)?;
                 let (table, fold) = (P::Table::default(), operator.fold());
                 reduce_runs(call, table, length, keys, source, outputs, fold)
             })
@@ -91,13 +92,22 @@ impl DeviceRunLengthEncode {
         lengths: impl Into<SliceMut<'a, u64>>,
         count: impl Into<SliceMut<'a, u64>>,
     ) -> Result<()> {
-        let (keys, outputs) = (keys.into(), (unique_keys.into(), lengths.into(), count.into()));
-        // SAFETY: the kernel reads `length` keys.
+        let (keys, unique_keys, lengths) = (keys.into(), unique_keys.into(), lengths.into());
+        // SAFETY: the kernel reads `length` keys, and writes within the outputs' capacity.
         unsafe {
             stream.enqueue(|call| {
                 let length = call.length(&[("keys", keys.extent())])?;
-                let (ones, sum) = (Constant(1_u64), folds::Sum::<u64>::default());
-                reduce_runs(call, Primitives, length, keys, ones, outputs, sum)
+                let room = unique_keys.as_slice().exact_len("unique_keys")?;
+                expect_len("output", lengths.len(), "unique_keys", room)?;
+                let keys = Unique::<K::Bits>::new(heads(call, "keys", keys)?);
+                let unique_keys = call.write("unique_keys", unique_keys)?.cast();
+                let lengths =
+                    compacted(call, "output", lengths, Some(count.into()), &TOO_MANY_RUNS, Store)?;
+                let tuning =
+                    call.tuning(&tunings::SELECT).limit_items_per_thread(MAX_FLAGGED_ITEMS);
+                call.launch_tiles(K::Table::default(), length, tuning, |tiles, look_back| {
+                    RunLengths { tiles, look_back, keys, unique_keys, lengths }
+                })
             })
         }
     }
@@ -120,6 +130,18 @@ fn reduce_runs<K: Element, O: Pod, S: Source, F: Fold<Input = S::Item>>(
     let output = compacted(call, "output", output, Some(count), &TOO_MANY_RUNS, |array| {
         Store(array.cast())
     })?;
+    launch(call, table, length, (keys, unique_keys), source, output, fold)
+}
+
+pub(crate) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::Item>>(
+    call: &Call,
+    table: impl Compiled<ReduceByKey<S, D, F>> + Copy,
+    length: Length,
+    (keys, unique_keys): (Heads, Global<u8>),
+    source: S,
+    output: Compacted<D>,
+    fold: F,
+) -> Result<()> {
     let tuning = call.tuning(&tunings::REDUCE_BY_KEY).limit_items_per_thread(MAX_FLAGGED_ITEMS);
     let kernel = |tiles, look_back| ReduceByKey {
         tiles,

@@ -1,7 +1,7 @@
 //! Running sums, and their like.
 
 use bytemuck::Pod;
-use warpfold_device::algorithms::{Scan, ScanOf};
+use warpfold_device::algorithms::{Part, Scan, ScanOf};
 use warpfold_device::grid::{Length, Offset};
 use warpfold_device::sources::{Load, Store};
 use warpfold_device::{Compiled, Fold, Global, Sink, Source};
@@ -131,7 +131,9 @@ impl DeviceScan {
     }
 
     /// Scans `length` items of any source into any sink, within a call of your own. The table's
-    /// line decides the offset type `O`. An exclusive scan and a total need an initial value.
+    /// line decides the offset type `O`. An exclusive scan and a total need an initial value,
+    /// and the fold must [resume](Fold::resume) from it: one that may read device memory cannot be
+    /// asked on the host.
     ///
     /// ```
     /// # use warpfold::*;
@@ -181,6 +183,7 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<ScanOf<P::Fold
     unsafe {
         stream.enqueue(|call| {
             let (length, source, sink) = arrays.resolve::<P::Fold>(call, None)?;
+            options.check(call, operator)?;
             let options = options.resolve(call, operator.identity())?;
             let tunings = if size_of::<O>() == 1 { &tunings::BYTE_SCAN } else { &tunings::SCAN };
             let (table, fold) = (P::Table::default(), operator.fold());
@@ -189,7 +192,7 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<ScanOf<P::Fold
     }
 }
 
-pub(super) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::Item>, O: Offset>(
+pub(crate) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::Item>, O: Offset>(
     call: &Call,
     table: impl Compiled<Scan<S, D, F, O>> + Copy,
     length: Length,
@@ -208,5 +211,6 @@ pub(super) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::It
         total,
         empty,
         kind,
+        part: Part::WHOLE,
     })
 }

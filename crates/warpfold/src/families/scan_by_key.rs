@@ -85,6 +85,7 @@ fn scan_by_key<
     unsafe {
         stream.enqueue(|call| {
             let (length, input, output) = arrays.resolve::<P::Fold>(call, Some(keys.extent()))?;
+            options.check(call, operator)?;
             let options = options.resolve_segmented(call, operator.identity())?;
             let heads = (heads(call, "keys", keys)?, &tunings::SCAN_BY_KEY);
             let (table, arrays) =

@@ -4,9 +4,10 @@ use bytemuck::Pod;
 use warpfold_device::algorithms::ScanKind;
 use warpfold_device::{Global, grid};
 
+use super::operators;
 use crate::element::retype;
 use crate::launch::Call;
-use crate::{Error, Operand, Result, SliceMut};
+use crate::{Error, Operand, Operation, Result, SliceMut};
 
 /// The kind of a scan, where it starts, and where its total goes.
 #[derive(Debug)]
@@ -18,7 +19,7 @@ pub struct ScanOptions<'a, T> {
 }
 
 /// [`ScanOptions`] as a kernel takes them.
-pub(super) struct Resolved<T: Copy> {
+pub(crate) struct Resolved<T: Copy> {
     pub kind: ScanKind,
     pub initial: grid::Operand<T>,
     pub total: Global<T>,
@@ -47,6 +48,21 @@ impl<'a, T: Pod> ScanOptions<'a, T> {
         Self { total: Some(total.into()), ..self }
     }
 
+    /// Refuses an operator that cannot do this scan.
+    pub(super) fn check<I>(&self, call: &Call, operator: impl Operation<I, T>) -> Result<()> {
+        operators::check(call, operator, self.initial)?;
+        let starts_from_identity = self.kind == ScanKind::Exclusive && self.initial.is_none();
+        match operator.identity() {
+            Some(identity)
+                if starts_from_identity && !operators::resumes_from(operator, identity) =>
+            {
+                let reason = "cannot go on from its identity, as an exclusive scan must";
+                Err(Error::invalid("operator", reason))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// # Safety
     /// `U` has the layout of `T`, and takes every value of it.
     pub(super) unsafe fn resolve<U: Copy>(
@@ -56,7 +72,7 @@ impl<'a, T: Pod> ScanOptions<'a, T> {
     ) -> Result<Resolved<U>> {
         let exclusive = self.kind == ScanKind::Exclusive;
         if (exclusive || self.total.is_some()) && self.initial.is_none() && identity.is_none() {
-            return Err(super::no_identity());
+            return Err(operators::no_identity());
         }
         let identity = identity.map(Operand::Host);
         let initial = call.operand("initial", self.initial.or(identity.filter(|_| exclusive)))?;

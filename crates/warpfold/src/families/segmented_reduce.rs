@@ -3,15 +3,17 @@
 use bytemuck::Pod;
 use warpfold_device::algorithms::{MAX_FLAGGED_ITEMS, SegmentedReduce, SegmentedReduceOf};
 use warpfold_device::folds::Dot;
-use warpfold_device::grid::{self, Length, Offset};
-use warpfold_device::sources::{Ragged, Store, Zip};
-use warpfold_device::{Compiled, Fold, Global, Sink, Source};
+use warpfold_device::grid::{Length, Offset};
+use warpfold_device::internal::few_segments::ReduceFew;
+use warpfold_device::sources::{Load, Ragged, Store, Zip};
+use warpfold_device::{Compiled, Fold, Global, Sink, Source, internal};
 
+use super::few_segments::Few;
 use super::reduce::Seeds;
 use super::segments::Overlap;
-use super::tunings;
+use super::{axis, tunings};
+use crate::error::expect_len;
 use crate::launch::Call;
-use crate::stream::expect_len;
 use crate::{Element, Error, Operand, Operation, Result, Segments, Slice, SliceMut, Stream};
 
 /// Reductions of each segment of an array, equally fast for long, short and ragged ones.
@@ -56,6 +58,18 @@ impl DeviceSegmentedReduce {
                     one_each(call, output.into(), segments, input.len())?,
                 );
                 let seeds = Seeds::of(call, operator, initial)?;
+                if let Some(entry) = P::few_reduction()
+                    && let Some(few) = Few::new(call, length, segments, Overlap::Allowed)?
+                {
+                    let (input, output, fold) = (input.cast(), output.cast(), operator.fold());
+                    let Seeds { initial, empty } = seeds;
+                    let kernel = |crew| ReduceFew { input, output, fold, initial, empty, crew };
+                    return few.launch(call, entry, kernel);
+                }
+                if let Some((rows, entry)) = segments.rows(length)?.zip(P::row_reduction()) {
+                    let arrays = (Load(input.cast()), Store(output.cast()), size_of::<I>());
+                    return axis::reduce(call, entry, rows, arrays, operator.fold(), seeds);
+                }
                 let resolved = segments.resolve(call, length, Overlap::Allowed)?;
                 let arrays = (Ragged::new(input.cast(), &resolved.segments), Store(output.cast()));
                 let (table, fold) = (P::Table::default(), operator.fold());
@@ -89,20 +103,34 @@ impl DeviceSegmentedReduce {
                 let sink = Store(one_each(call, output.into(), segments, left.len())?.cast());
                 let (left, right) =
                     (call.read("left", left)?.cast(), call.read("right", right)?.cast());
+                let (fold, seeds) = (Dot::default(), Seeds::zero::<T>());
+                if let Some(rows) = segments.rows(length)? {
+                    let arrays = (Zip(Load(left), Load(right)), sink, size_of::<T>());
+                    return axis::reduce(call, T::Table::entry, rows, arrays, fold, seeds);
+                }
                 let resolved = segments.resolve(call, length, Overlap::Allowed)?;
                 let source = Zip(
                     Ragged::new(left, &resolved.segments),
                     Ragged::new(right, &resolved.segments),
                 );
-                let (table, fold, seeds) =
-                    (T::Table::default(), Dot::default(), Seeds::zero::<T>());
-                launch(call, table, length, (source, sink), resolved.segments, fold, seeds)
+                launch(
+                    call,
+                    T::Table::default(),
+                    length,
+                    (source, sink),
+                    resolved.segments,
+                    fold,
+                    seeds,
+                )
             })
         }
     }
 
     /// Reduces the segments of `length` items of any source into any sink, within a call of your
     /// own. The sink takes one item for each segment. The segments cannot be separate ranges.
+    ///
+    /// `initial` is also the result for an empty segment, and only that for a fold that cannot
+    /// [resume](Fold::resume).
     ///
     /// ```
     /// # use warpfold::*;
@@ -163,19 +191,27 @@ fn one_each<T: Pod>(
     call.write("output", output)
 }
 
-fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::Item>, O: Offset>(
+pub(crate) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::Item>, O: Offset>(
     call: &Call,
     table: impl Compiled<SegmentedReduce<S, D, F, O>> + Copy,
     items: Length,
     (source, sink): (S, D),
-    segments: grid::Segments,
+    segments: internal::Segments,
     fold: F,
     Seeds { initial, empty }: Seeds<F::Output>,
 ) -> Result<()> {
-    let tuning = call.tuning(&tunings::SEGMENTED_REDUCE).limit_items_per_thread(MAX_FLAGGED_ITEMS);
-    let path = items.capacity().saturating_add(segments.entries.capacity());
+    let in_place = S::REUSABLE_BYTES == size_of::<F::Accumulator>();
+    let tunings =
+        if in_place { &tunings::SEGMENTED_REDUCE } else { &tunings::WIDE_SEGMENTED_REDUCE };
+    let tuning = call.tuning(tunings).limit_items_per_thread(MAX_FLAGGED_ITEMS);
+    let (items, count) = (items.capacity(), segments.entries.capacity());
+    // Ranges that overlap can have more items than the array, so a launch is made that would fill a GPU.
+    let overlapped = if segments.begins.is_none() { 0 } else { items.saturating_mul(count) / 64 };
+    let path = items.max(overlapped.min(tunings::SHORT)).saturating_add(count);
     // On a long path a warp takes several stages, so that finding its share costs less in proportion.
     let stages = (path / (u64::from(tuning.min_tiles.max(1)) << 17)).clamp(1, 64);
+    // A generated input may be far longer than its segments, and more blocks would only be idle.
+    let stages = stages.max(path >> 34);
     let kernel = |tiles, look_back| SegmentedReduce {
         tiles,
         look_back,

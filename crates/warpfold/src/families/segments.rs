@@ -2,10 +2,13 @@
 
 use warpfold_device::Global;
 use warpfold_device::folds::Sum;
-use warpfold_device::grid::{self, Indices, Length, RangeLengths};
+use warpfold_device::grid::{Indices, Length};
+use warpfold_device::internal::few_segments::{SegmentBounds, SegmentForm};
+use warpfold_device::internal::{self, Lines, RangeLengths};
 use warpfold_device::sources::Store;
 use warpfold_kernels::Primitives;
 
+use super::axis::contiguous;
 use crate::launch::{Call, Check, Extent};
 use crate::{Buffer, DeviceScan, Error, FaultKind, Index, Result, ScanOptions, Slice};
 
@@ -69,8 +72,8 @@ impl<'a> AnyIndices<'a> {
 }
 
 /// [`Segments`] as kernels take them.
-pub(super) struct Resolved {
-    pub segments: grid::Segments,
+pub(crate) struct Resolved {
+    pub segments: internal::Segments,
     /// Null, or where the check of ranges that must ascend says that one was wrong.
     pub any_wrong: Global<u64>,
     _scratch: Option<Buffer<u64>>,
@@ -78,7 +81,7 @@ pub(super) struct Resolved {
 
 /// Whether ranges may share items.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Overlap {
+pub(crate) enum Overlap {
     Allowed,
     Refused,
 }
@@ -117,17 +120,92 @@ impl<'a> Segments<'a> {
         }
     }
 
+    /// The rows that these are, if they have one length and the host knows how many there are.
+    pub(crate) fn rows(&self, items: Length) -> Result<Option<Lines>> {
+        let Form::Fixed(len) = self.0 else { return Ok(None) };
+        let rows = self.count(items.capacity() as usize)?;
+        Ok(items.is_exact().then(|| contiguous(rows as u64, len as u64, 1)))
+    }
+
     pub(super) fn are_ranges(&self) -> bool {
         matches!(self.0, Form::Ranges(..))
     }
 
-    pub(super) fn resolve(self, call: &Call, items: Length, overlap: Overlap) -> Result<Resolved> {
+    /// Whether the host knows how many there are.
+    pub(super) fn are_counted_by_the_host(&self) -> bool {
+        let is_exact = |array: AnyIndices| array.place.exact_len("segments").is_ok();
+        match self.0 {
+            Form::Offsets(offsets) => is_exact(offsets),
+            Form::Ranges(begins, ends) => is_exact(begins) && is_exact(ends),
+            Form::Fixed(_) => true,
+        }
+    }
+
+    /// Their arrays as they are, for `count` segments of `items` items.
+    pub(super) fn bounds(
+        self,
+        call: &Call,
+        (count, items): (u32, u32),
+        overlap: Overlap,
+    ) -> Result<SegmentBounds> {
+        let (begins, ends, form, checks) = match self.0 {
+            Form::Fixed(_) => {
+                // SAFETY: kernels do not access a null address.
+                let none = Indices::u64(unsafe { Global::from_address(0) });
+                (none, none, SegmentForm::Rows, None)
+            }
+            Form::Offsets(offsets) => {
+                let offsets = offsets.read(call, "offsets")?;
+                (
+                    offsets,
+                    offsets,
+                    SegmentForm::Offsets,
+                    Some([&OFFSET_PAST_THE_END, &OFFSET_DECREASES]),
+                )
+            }
+            Form::Ranges(begins, ends) => {
+                call.length(&[("begins", begins.place.extent()), ("ends", ends.place.extent())])?;
+                let form = if overlap == Overlap::Allowed {
+                    SegmentForm::Ranges
+                } else {
+                    SegmentForm::Disjoint
+                };
+                let checks = [&END_PAST_THE_END, &BEGIN_PAST_ITS_END];
+                (begins.read(call, "begins")?, ends.read(call, "ends")?, form, Some(checks))
+            }
+        };
+        // SAFETY: it stands for a check that this form does not have.
+        let unused = internal::faults(unsafe { Global::from_address(0) }, 0, 0);
+        let [past_the_end, reversed] =
+            checks.map_or([unused; 2], |checks| checks.map(|check| call.faults(check)));
+        let overlapping =
+            if form == SegmentForm::Disjoint { call.faults(&RANGES_OVERLAP) } else { unused };
+        let row_len = items / count;
+        Ok(SegmentBounds {
+            form,
+            count,
+            items,
+            row_len,
+            begins,
+            ends,
+            past_the_end,
+            reversed,
+            overlapping,
+        })
+    }
+
+    pub(crate) fn resolve(self, call: &Call, items: Length, overlap: Overlap) -> Result<Resolved> {
         let count = self.count(items.capacity() as usize)?;
         // SAFETY: kernels do not access a null address.
         let null = unsafe { Global::from_address(0) };
+        // Named before the checks are made, which take from it whether offsets are signed.
+        let offsets = match self.0 {
+            Form::Offsets(offsets) => offsets.read(call, "offsets")?,
+            _ => Indices::u64(null),
+        };
         let mut resolved = Resolved {
-            segments: grid::Segments {
-                offsets: Indices::u64(null),
+            segments: internal::Segments {
+                offsets,
                 begins: Indices::u64(null),
                 fixed_len: 0,
                 entries: Length::exact(count as u64),
@@ -143,7 +221,6 @@ impl<'a> Segments<'a> {
         match self.0 {
             Form::Fixed(len) => segments.fixed_len = len as u64,
             Form::Offsets(offsets) => {
-                segments.offsets = offsets.read(call, "offsets")?;
                 (segments.entries, segments.extra_entries) =
                     (call.length(&[("offsets", offsets.place.extent())])?, 1);
             }

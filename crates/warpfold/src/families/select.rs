@@ -3,7 +3,8 @@
 use bytemuck::Pod;
 use warpfold_device::algorithms::{Compacted, Select, SelectFlaggedOf, SelectOf};
 use warpfold_device::grid::{Length, Offset};
-use warpfold_device::sources::{Counting, Load, Map, Store, Unique, Zip};
+use warpfold_device::internal::Unique;
+use warpfold_device::sources::{Counting, Load, Map, Store, Zip};
 use warpfold_device::{Compiled, Sink, Source};
 
 use super::compaction::{Outputs, TOO_MANY_SELECTED, by_flags, by_predicate, launch};

@@ -4,16 +4,47 @@ use std::marker::PhantomData;
 
 use warpfold_device::algorithms::Transform;
 use warpfold_device::grid::Length;
-use warpfold_device::sources::{Constant, Converted, Counting, Encoding, Map, Progression, Store};
-use warpfold_device::{Compiled, Sink, Source};
+use warpfold_device::internal::{Converted, Encoding, Packed, Progression};
+use warpfold_device::sources::{Constant, Counting, Map, Store};
+use warpfold_device::{Compiled, Kernel, Sink, Source};
 
 use crate::element::computed;
 use crate::launch::{Call, Grid};
-use crate::{DType, Element, Result, Slice, SliceMut, Stream};
+use crate::{Buffer, DType, Element, Result, Slice, SliceMut, Stream};
 
-const THREADS: u32 = 256;
-/// Blocks take four items a thread at a time, and loop if there are more than this many blocks' worth.
-const MAX_BLOCKS: u64 = 1 << 20;
+pub(super) const THREADS: u32 = 256;
+
+/// A grid whose blocks each take `block_items` at a time, and loop if there are too few of them.
+pub(super) fn item_grid(length: Length, block_items: u32) -> Grid {
+    // A block that finds no items still takes time, so a count on the device gets only enough
+    // blocks to fill a card a few times.
+    let most = if length.is_exact() { 1 << 20 } else { 1 << 12 };
+    Grid::new(length.capacity().div_ceil(block_items.into()).clamp(1, most) as u32, THREADS)
+}
+
+/// Launches `transform` in packs. The wider of its arrays has items of `item_bytes`.
+pub(super) fn launch_packed<S, T>(
+    call: &Call,
+    table: impl Compiled<Packed<S, T>>,
+    transform: Transform<S, Store<T>>,
+    item_bytes: usize,
+) -> Result<()>
+where
+    Packed<S, T>: Kernel,
+{
+    let thread_items = (Packed::<S, T>::THREAD_BYTES / item_bytes) as u32;
+    let grid = item_grid(transform.length, thread_items * THREADS);
+    call.launch(table, &Packed(transform), grid)
+}
+
+impl Stream {
+    /// A buffer of `len` copies of `value`.
+    pub fn filled<T: Element>(&self, len: usize, value: T) -> Result<Buffer<T>> {
+        let mut buffer = self.allocate(len)?;
+        DeviceTransform::fill(self, &mut buffer, value)?;
+        Ok(buffer)
+    }
+}
 
 /// Operations in which each output item depends on the input items at one index.
 #[derive(Debug)]
@@ -36,7 +67,7 @@ impl DeviceTransform {
         value: T,
     ) -> Result<()> {
         let (output, bytes) = (output.into(), bytemuck::bytes_of(&value));
-        if output.extent().count.is_none() && bytes.iter().all(|&byte| byte == bytes[0]) {
+        if output.extent().counts.is_empty() && bytes.iter().all(|&byte| byte == bytes[0]) {
             return stream.fill_bytes(output, bytes[0]);
         }
         // SAFETY: the kernel writes each item of `output` once.
@@ -110,7 +141,13 @@ impl DeviceTransform {
                 let (array, width) = (call.read("input", input)?.cast(), size_of::<I>() as u32);
                 let source = Converted::<O::Native> { array, width, encoding, output: PhantomData };
                 let sink = Store(call.write("output", output)?.cast());
-                Self::enqueue(call, O::Table::default(), length, source, sink)
+                let item_bytes = size_of::<I>().max(size_of::<O>());
+                launch_packed(
+                    call,
+                    O::Table::default(),
+                    Transform { length, source, sink },
+                    item_bytes,
+                )
             })
         }
     }
@@ -140,7 +177,13 @@ impl DeviceTransform {
         source: S,
         sink: D,
     ) -> Result<()> {
-        let blocks = length.capacity().div_ceil(u64::from(4 * THREADS)).clamp(1, MAX_BLOCKS) as u32;
-        call.launch(table, &Transform { length, source, sink }, Grid::new(blocks, THREADS))
+        // Blocks start no faster than about one a nanosecond, so those of narrow items loop.
+        let turns = (4 / size_of::<S::Item>().clamp(1, 4)) as u32;
+        let turns = if length.capacity() >> 22 == 0 { 1 } else { turns };
+        call.launch(
+            table,
+            &Transform { length, source, sink },
+            item_grid(length, 4 * THREADS * turns),
+        )
     }
 }

@@ -24,6 +24,16 @@ pub const SHORT_REDUCE: Tunings =
     Tunings::new(REDUCE.portable, Tuning { min_tiles: 100, ..blocks(384, 74) });
 pub const SEGMENTED_REDUCE: Tunings =
     Tunings::new(blocks(128, 16), Tuning { min_tiles: 128, ..blocks(128, 24) });
+/// Where subtotals do not overwrite the items, a thread needs more registers, so fewer hold more each.
+pub const WIDE_SEGMENTED_REDUCE: Tunings =
+    Tunings::new(blocks(128, 31), Tuning { min_tiles: 128, ..blocks(128, 56) });
+/// Small enough that a card holds all teams at once.
+const FEW: Tuning = Tuning { max_items_per_thread: 60, ..blocks(256, 31) };
+pub const FEW_SEGMENTS: Tunings = Tunings::new(FEW, FEW);
+pub const AXIS_REDUCE: Tunings = Tunings::new(blocks(256, 31), blocks(256, 74));
+pub const AXIS_SCAN: Tunings =
+    Tunings::new(blocks(256, 31), blocks(256, 74).prefetching(AHEAD / 2));
+pub const SOFTMAX: Tunings = Tunings::new(blocks(256, 31), blocks(256, 56));
 pub const REDUCE_BY_KEY: Tunings =
     Tunings::new(blocks(128, 31), blocks(448, 112).prefetching(AHEAD));
 pub const SELECT: Tunings = Tunings::new(blocks(256, 44), blocks(256, 56).prefetching(AHEAD));

@@ -13,9 +13,9 @@ use crate::{Device, Result};
 /// An array in device memory. A [`Stream`](crate::Stream) makes one.
 ///
 /// Any stream of its device may use it: each waits for the others' conflicting work. Dropping it
-/// waits for the streams that still use it.
+/// does not wait: it is freed after the work that uses it.
 pub struct Buffer<T> {
-    allocation: Arc<Allocation>,
+    pub(crate) allocation: Arc<Allocation>,
     len: usize,
     item: PhantomData<T>,
 }
@@ -23,6 +23,11 @@ pub struct Buffer<T> {
 impl<T: Pod> Buffer<T> {
     pub(crate) fn new(allocation: Arc<Allocation>, len: usize) -> Self {
         Self { allocation, len, item: PhantomData }
+    }
+
+    #[cfg(feature = "dlpack")]
+    pub(crate) fn into_allocation(self) -> Arc<Allocation> {
+        self.allocation
     }
 
     /// The number of items.
@@ -60,17 +65,8 @@ impl<T: Pod> Buffer<T> {
         self.as_mut_slice().slice(range)
     }
 
-    /// The first `count` items, to be read. See [`Slice::prefix`].
-    pub fn prefix<'a>(&'a self, count: &'a super::Scalar<u64>) -> Slice<'a, T> {
-        self.as_slice().prefix(count)
-    }
-
-    /// The first `count` items, to be written. See [`Slice::prefix`].
-    pub fn prefix_mut<'a>(&'a mut self, count: &'a super::Scalar<u64>) -> SliceMut<'a, T> {
-        self.as_mut_slice().prefix(count)
-    }
-
-    /// The same memory as items of another type of the same size and alignment.
+    /// The same memory as items of another type of the same size and alignment. For any other, see
+    /// [`try_cast`](Self::try_cast).
     pub fn cast<U: Pod>(self) -> Buffer<U> {
         const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() >= align_of::<U>()) };
         Buffer::new(self.allocation, self.len)

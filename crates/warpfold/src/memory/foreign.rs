@@ -4,35 +4,10 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use cudarc::driver::{
-    CudaEvent, CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice,
-    SyncOnDrop,
+    CudaSlice, CudaStream, CudaView, CudaViewMut, DevicePtr, DevicePtrMut, DeviceSlice, SyncOnDrop,
 };
 
-use super::{Owner, Place, Slice, SliceMut};
-
-/// How `cudarc` orders the uses of a borrowed slice or view.
-///
-/// The memory is asked for its address once, when it is borrowed, which makes its stream wait for
-/// earlier uses. So copies and halves of a slice share only these two references.
-#[derive(Clone, Copy)]
-pub struct CudarcOrder<'a> {
-    pub stream: &'a CudaStream,
-    /// What later uses wait for, if the memory has events.
-    event: Option<&'a CudaEvent>,
-}
-
-impl CudarcOrder<'_> {
-    /// Makes later uses through `cudarc` wait for the work that is now on the memory's stream.
-    pub fn note_use(self) {
-        let context = self.stream.context();
-        if let Some(event) = self.event.filter(|_| context.is_managing_stream_synchronization()) {
-            // All readers share one event, and so do all views that write. Recording it anew must
-            // not lose what it stood for.
-            context.record_err(self.stream.wait(event));
-            context.record_err(event.record(self.stream));
-        }
-    }
-}
+use super::{CudarcOrder, Owner, Place, Slice, SliceMut};
 
 fn view<'a, T: Pod>(
     stream: &'a CudaStream,

@@ -2,13 +2,18 @@
 
 mod allocation;
 mod buffer;
+mod cast;
+mod counts;
 mod foreign;
+mod place;
+mod prefix;
+mod release;
 mod scalar;
 mod slice;
 
-pub(crate) use allocation::{Access, Allocation};
+pub(crate) use allocation::{Access, Allocation, Captured, bytes_of};
 pub use buffer::Buffer;
-pub(crate) use foreign::CudarcOrder;
+pub use cast::CastError;
+pub(crate) use place::{CudarcOrder, Owner, Place};
 pub use scalar::{Operand, Scalar};
 pub use slice::{Extent, Slice, SliceMut};
-pub(crate) use slice::{Owner, Place};

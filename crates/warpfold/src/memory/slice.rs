@@ -3,40 +3,39 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
-use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::foreign::CudarcOrder;
-use super::{Allocation, Scalar};
+use super::counts::Counts;
+use super::{Owner, Place};
 use crate::{Device, Error, Result};
-
-#[derive(Clone, Copy)]
-pub enum Owner<'a> {
-    Allocation(&'a Arc<Allocation>),
-    /// Memory of `cudarc`, starting at address zero.
-    Cudarc(CudarcOrder<'a>),
-    /// Memory whose lifetime and ordering the caller vouches for, starting at address zero.
-    Raw(&'a Device),
-}
-
-/// A byte within some owner's memory.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    pub owner: Owner<'a>,
-    pub offset: u64,
-}
 
 /// How long a slice is: its capacity, and perhaps a count on the device.
 #[derive(Clone, Copy)]
 pub struct Extent<'a> {
     pub(crate) len: usize,
-    pub(crate) count: Option<Place<'a>>,
+    pub(crate) counts: Counts<'a>,
+}
+
+impl Extent<'_> {
+    pub(crate) fn exact(len: usize) -> Self {
+        Self { len, counts: Counts::default() }
+    }
+
+    pub(crate) fn is_exact(&self) -> bool {
+        self.counts.is_empty()
+    }
+
+    /// See [`Slice::exact_len`].
+    pub(crate) fn exact_len(&self, argument: &'static str) -> Result<usize> {
+        let reason = "has its length on the device, and here the host must know it";
+        if self.is_exact() { Ok(self.len) } else { Err(Error::invalid(argument, reason)) }
+    }
 }
 
 impl fmt::Debug for Extent<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{} items", if self.count.is_some() { "up to " } else { "" }, self.len)
+        write!(f, "{}{} items", if self.counts.is_empty() { "" } else { "up to " }, self.len)
     }
 }
 
@@ -44,13 +43,13 @@ impl fmt::Debug for Extent<'_> {
 #[derive(Clone, Copy)]
 pub struct Slice<'a, T> {
     pub(crate) place: Place<'a>,
-    extent: Extent<'a>,
+    pub(super) extent: Extent<'a>,
     item: PhantomData<&'a T>,
 }
 
 impl<'a, T: Pod> Slice<'a, T> {
     pub(crate) fn new(place: Place<'a>, len: usize) -> Self {
-        Self { place, extent: Extent { len, count: None }, item: PhantomData }
+        Self { place, extent: Extent::exact(len), item: PhantomData }
     }
 
     /// A view of memory that something else owns.
@@ -97,16 +96,8 @@ impl<'a, T: Pod> Slice<'a, T> {
         Ok(Self::new(Place { offset, ..self.place }, end - start))
     }
 
-    /// The first `count` items, where `count` is read on the device when a call runs.
-    ///
-    /// This slice's length is the capacity: it is what the call's other slices must match, and a
-    /// count above it is a fault. Items past the count are neither read nor written.
-    #[must_use]
-    pub fn prefix(self, count: &'a Scalar<u64>) -> Self {
-        Self { extent: Extent { count: Some(Slice::from(count).place), ..self.extent }, ..self }
-    }
-
-    /// The same items as another type of the same size and alignment.
+    /// The same items as another type of the same size and alignment. For any other, see
+    /// [`try_cast`](Self::try_cast).
     pub fn cast<U: Pod>(self) -> Slice<'a, U> {
         const { assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() >= align_of::<U>()) };
         // SAFETY: the layouts agree.
@@ -121,18 +112,7 @@ impl<'a, T: Pod> Slice<'a, T> {
 
     /// The length, or an error that names `argument` if only the device knows it.
     pub fn exact_len(&self, argument: &'static str) -> Result<usize> {
-        match self.extent.count {
-            None => Ok(self.len()),
-            Some(_) => Err(Error::invalid(
-                argument,
-                "has its length on the device, and here the host must know it",
-            )),
-        }
-    }
-
-    /// The whole capacity, and the count on the device if there is one.
-    pub(crate) fn split_count(self) -> (Self, Option<Slice<'a, u64>>) {
-        (Self::new(self.place, self.len()), self.extent.count.map(|count| Slice::new(count, 1)))
+        self.extent.exact_len(argument)
     }
 }
 
@@ -144,7 +124,7 @@ impl<T> fmt::Debug for Slice<'_, T> {
 
 /// Items in device memory that a call writes. They need not be initialised.
 #[derive(Debug)]
-pub struct SliceMut<'a, T>(Slice<'a, T>);
+pub struct SliceMut<'a, T>(pub(super) Slice<'a, T>);
 
 impl<'a, T: Pod> SliceMut<'a, T> {
     /// The caller has the items to itself for `'a`.
@@ -196,13 +176,8 @@ impl<'a, T: Pod> SliceMut<'a, T> {
         Ok((Self(self.0.slice(..middle)?), Self(self.0.slice(middle..)?)))
     }
 
-    /// The first `count` items. See [`Slice::prefix`].
-    #[must_use]
-    pub fn prefix(self, count: &'a Scalar<u64>) -> Self {
-        Self(self.0.prefix(count))
-    }
-
-    /// The same items as another type of the same size and alignment.
+    /// The same items as another type of the same size and alignment. For any other, see
+    /// [`try_cast`](Self::try_cast).
     pub fn cast<U: Pod>(self) -> SliceMut<'a, U> {
         SliceMut(self.0.cast())
     }

@@ -3,15 +3,25 @@
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::driver::{Driver, NO_DEVICE, OUT_OF_MEMORY, STUB_LIBRARY, result_of};
-use super::modules::Modules;
-use super::{Backend, Command, Handle, choose_tier};
+use super::driver::{Driver, NO_DEVICE, OUT_OF_MEMORY, PoolProperties, STUB_LIBRARY, result_of};
+use super::modules::{self, Compiler, Modules};
+use super::pinned::{IdleBlocks, block_bytes};
+use super::{Backend, Command, Handle, Launch, choose_tier, stub};
 use crate::{DeviceInfo, DeviceOptions, Error, Result, Tier};
 
+const MULTIPROCESSOR_COUNT: u32 = 16;
+const L2_CACHE_SIZE: u32 = 38;
 const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
 const COMPUTE_CAPABILITY_MINOR: u32 = 76;
+const MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: u32 = 81;
 const MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: u32 = 97;
+const POOL_MAY_ADD_DEPENDENCIES: u32 = 3;
+const POOL_RELEASE_THRESHOLD: u32 = 4;
+const POOL_RESERVED_BYTES: u32 = 5;
+/// The legacy stream's answer while a stream that it would wait for is being captured.
+const CAPTURE_IMPLICIT: u32 = 906;
 const PINNED_FOR_EVERY_CONTEXT: u32 = 1;
 const STREAM_NON_BLOCKING: u32 = 1;
 const EVENT_DISABLE_TIMING: u32 = 2;
@@ -23,6 +33,7 @@ pub struct Gpu<D: Driver> {
     device: i32,
     context: Handle,
     modules: Modules,
+    pinned: Mutex<IdleBlocks>,
     driver: PhantomData<D>,
 }
 
@@ -35,7 +46,7 @@ impl<D: Driver> Gpu<D> {
         // SAFETY: the driver is present, and every pointer is to a local of the right size.
         unsafe {
             match D::cuInit(0) {
-                Err(Error::Driver { code: STUB_LIBRARY, .. }) => return Err(Error::NoDriver),
+                Err(Error::Driver { code: STUB_LIBRARY, .. }) => return Err(stub::explain()),
                 Err(Error::Driver { code: NO_DEVICE, .. }) => {
                     return Err(Error::NoSuchGpu { ordinal, count: 0 });
                 }
@@ -70,15 +81,36 @@ impl<D: Driver> Gpu<D> {
                 compute_capability,
                 driver_version: Some(version),
                 max_shared_bytes: attribute(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+                multiprocessors: attribute(MULTIPROCESSOR_COUNT)?,
+                multiprocessor_shared_bytes: attribute(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+                l2_bytes: attribute(L2_CACHE_SIZE)?.into(),
             };
-            let context = result_of(|context| D::cuDevicePrimaryCtxRetain(context, device))?;
-            Ok(Self { info, device, context, modules: Modules::default(), driver: PhantomData })
+            let context = match result_of(|context| D::cuDevicePrimaryCtxRetain(context, device)) {
+                Err(Error::Driver { code: OUT_OF_MEMORY, .. }) => {
+                    let total = result_of(|total| D::cuDeviceTotalMem_v2(total, device))? as u64;
+                    return Err(Error::OutOfMemory { needed: 1, free: 0, total });
+                }
+                context => context?,
+            };
+            let (modules, pinned) = Default::default();
+            Ok(Self { info, device, context, modules, pinned, driver: PhantomData })
         }
+    }
+
+    fn pinned(&self) -> MutexGuard<'_, IdleBlocks> {
+        self.pinned.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Runs `work` with this GPU's context current. A thread that had another gets it back, and one
     /// that had none keeps this one, as with CUDA's runtime library.
     fn in_context<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let work = || match work() {
+            Err(Error::Driver { code: OUT_OF_MEMORY, .. }) => {
+                let (free, total) = free_and_total::<D>()?;
+                Err(Error::OutOfMemory { needed: free + 1, free, total })
+            }
+            outcome => outcome,
+        };
         // SAFETY: the context is retained, and a pop follows the push.
         let run = || unsafe {
             match result_of(|current| D::cuCtxGetCurrent(current))? {
@@ -94,29 +126,36 @@ impl<D: Driver> Gpu<D> {
     }
 }
 
+/// The context is current.
+fn free_and_total<D: Driver>() -> Result<(u64, u64)> {
+    let (mut free, mut total) = (0, 0);
+    // SAFETY: both pointers are to locals.
+    unsafe { D::cuMemGetInfo_v2(&raw mut free, &raw mut total) }?;
+    Ok((free as u64, total as u64))
+}
+
 impl<D: Driver> Backend for Gpu<D> {
     fn info(&self) -> &DeviceInfo {
         &self.info
     }
 
     fn free_and_total(&self) -> Result<(u64, u64)> {
-        let (mut free, mut total) = (0, 0);
-        // SAFETY: both pointers are to locals.
-        self.in_context(|| unsafe { D::cuMemGetInfo_v2(&raw mut free, &raw mut total) })?;
-        Ok((free as u64, total as u64))
+        self.in_context(free_and_total::<D>)
     }
 
-    fn allocate(&self, bytes: u64) -> Result<Option<u64>> {
+    fn allocate(&self, bytes: u64) -> Result<u64> {
         // The driver calls absurd sizes invalid, where they are only too large.
         if bytes >= 1 << 46 {
-            return Ok(None);
+            let (free, total) = self.free_and_total()?;
+            return Err(Error::OutOfMemory { needed: bytes, free, total });
         }
-        match self.in_context(|| {
-            // SAFETY: the pointer is to a local.
-            result_of(|address| unsafe { D::cuMemAlloc_v2(address, bytes as usize) })
-        }) {
-            Err(Error::Driver { code: OUT_OF_MEMORY, .. }) => Ok(None),
-            address => address.map(Some),
+        // SAFETY: the pointer is to a local.
+        match self.in_context(|| result_of(|to| unsafe { D::cuMemAlloc_v2(to, bytes as usize) })) {
+            // The driver hands out whole pages, so it may refuse fewer bytes than are free.
+            Err(Error::OutOfMemory { needed, free, total }) => {
+                Err(Error::OutOfMemory { needed: needed.max(bytes), free, total })
+            }
+            address => address,
         }
     }
 
@@ -125,23 +164,84 @@ impl<D: Driver> Backend for Gpu<D> {
         _ = self.in_context(|| unsafe { D::cuMemFree_v2(address) });
     }
 
+    fn create_pool(&self) -> Option<Handle> {
+        let (properties, no) = (PoolProperties::on(self.device), 0);
+        // SAFETY: the pointers are to locals, and a zero of 64 bits is one of 32 too.
+        let create = || unsafe {
+            let pool = result_of(|pool| D::cuMemPoolCreate(pool, &raw const properties))?;
+            // Or the driver could make a stream wait for another, to reuse what that has freed.
+            D::cuMemPoolSetAttribute(pool, POOL_MAY_ADD_DEPENDENCIES, &raw const no).map(|()| pool)
+        };
+        self.in_context(create).ok()
+    }
+
+    fn allocate_on(&self, pool: Handle, stream: Handle, bytes: u64) -> Result<u64> {
+        // SAFETY: the handles are live, and the pointer is to a local.
+        let allocate = |to| unsafe { D::cuMemAllocFromPoolAsync(to, bytes as usize, pool, stream) };
+        self.in_context(|| result_of(allocate))
+    }
+
+    unsafe fn free_on(&self, stream: Handle, address: u64, _: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.in_context(|| unsafe { D::cuMemFreeAsync(address, stream) })
+    }
+
+    fn pool_bytes(&self, pool: Handle) -> Result<u64> {
+        // SAFETY: the pool is live, and the attribute has 64 bits.
+        let query = |bytes| unsafe { D::cuMemPoolGetAttribute(pool, POOL_RESERVED_BYTES, bytes) };
+        self.in_context(|| result_of(query))
+    }
+
+    fn bound_pool(&self, pool: Handle, bytes: u64) {
+        // SAFETY: the pool is live, and the attribute has 64 bits.
+        _ = self.in_context(|| unsafe {
+            D::cuMemPoolSetAttribute(pool, POOL_RELEASE_THRESHOLD, &raw const bytes)
+        });
+    }
+
+    fn trim_pool(&self, pool: Handle, bytes: u64) {
+        // SAFETY: the pool is live.
+        _ = self.in_context(|| unsafe { D::cuMemPoolTrimTo(pool, bytes as usize) });
+    }
+
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<NonNull<u8>>> {
         if bytes >= 1 << 46 {
             return Ok(None);
         }
         // SAFETY: the pointer is to a local.
-        let allocate = |start| unsafe { D::cuMemHostAlloc(start, bytes, PINNED_FOR_EVERY_CONTEXT) };
-        let start = match self.in_context(|| result_of(allocate)) {
-            Err(Error::Driver { code: OUT_OF_MEMORY, .. }) => None,
+        let allocate = |start| unsafe {
+            D::cuMemHostAlloc(start, block_bytes(bytes), PINNED_FOR_EVERY_CONTEXT)
+        };
+        let kept = self.pinned().take(bytes);
+        let start =
+            kept.map_or_else(|| self.in_context(|| result_of(allocate)), |kept| Ok(kept.as_ptr()));
+        let start = match start {
+            Err(Error::OutOfMemory { .. }) => None,
             start => NonNull::new(start?),
         };
-        // SAFETY: within the new allocation.
+        // SAFETY: within the block.
         Ok(start.inspect(|start| unsafe { start.write_bytes(0, bytes) }))
     }
 
-    unsafe fn free_pinned(&self, start: NonNull<u8>, _: usize) {
-        // SAFETY: the caller's promise.
-        _ = self.in_context(|| unsafe { D::cuMemFreeHost(start.as_ptr()) });
+    unsafe fn free_pinned(&self, start: NonNull<u8>, bytes: usize) {
+        if !self.pinned().keep(start, bytes) {
+            // SAFETY: the caller's promise.
+            _ = self.in_context(|| unsafe { D::cuMemFreeHost(start.as_ptr()) });
+        }
+    }
+
+    fn trim_pinned(&self) {
+        let idle = self.pinned().take_all();
+        for start in idle {
+            // SAFETY: nothing uses an idle block.
+            _ = self.in_context(|| unsafe { D::cuMemFreeHost(start.as_ptr()) });
+        }
+    }
+
+    fn compile(&self, launch: &Launch) -> Result<()> {
+        self.in_context(|| {
+            self.modules.function::<D>(launch, &self.info, Compiler::Linker).map(drop)
+        })
     }
 
     fn create_stream(&self) -> Result<Handle> {
@@ -161,10 +261,12 @@ impl<D: Driver> Backend for Gpu<D> {
         self.in_context(|| unsafe {
             match command {
                 Command::Launch(launch) => {
-                    let function = self.modules.function::<D>(&launch, &self.info)?;
+                    let function =
+                        self.modules.function::<D>(&launch, &self.info, Compiler::Loader)?;
                     let (blocks, threads, shared) =
                         (launch.grid.blocks, launch.grid.threads, launch.shared_bytes);
-                    let mut parameter = launch.parameters.as_ptr().cast();
+                    let parameters = launch.all_parameters();
+                    let mut parameter = parameters.as_ptr().cast();
                     let (parameters, extra) = (&raw mut parameter, std::ptr::null_mut());
                     D::cuLaunchKernel(
                         function, blocks, 1, 1, threads, 1, 1, shared, stream, parameters, extra,
@@ -202,15 +304,54 @@ impl<D: Driver> Backend for Gpu<D> {
         Ok(())
     }
 
+    fn create_event(&self) -> Result<Handle> {
+        // SAFETY: the pointer is to a local.
+        self.in_context(|| result_of(|to| unsafe { D::cuEventCreate(to, EVENT_DISABLE_TIMING) }))
+    }
+
+    fn record_event(&self, event: Handle, stream: Handle) -> Result<()> {
+        // SAFETY: the handles are live.
+        self.in_context(|| unsafe { D::cuEventRecord(event, stream) })
+    }
+
+    fn follow_event(&self, stream: Handle, event: Handle) -> Result<()> {
+        // SAFETY: the handles are live.
+        self.in_context(|| unsafe { D::cuStreamWaitEvent(stream, event, 0) })
+    }
+
+    fn has_happened(&self, event: Handle) -> bool {
+        // SAFETY: the handle is live.
+        self.in_context(|| Ok(unsafe { D::cuEventQuery(event) }.is_ok())) == Ok(true)
+    }
+
+    fn wait_for_event(&self, event: Handle) -> Result<()> {
+        // SAFETY: the handle is live.
+        self.in_context(|| unsafe { D::cuEventSynchronize(event) })
+    }
+
+    fn destroy_event(&self, event: Handle) {
+        // SAFETY: the handle is live. The driver keeps a destroyed event until it has fired.
+        _ = self.in_context(|| unsafe { D::cuEventDestroy_v2(event) });
+    }
+
+    fn is_capturing(&self, stream: Handle) -> bool {
+        // SAFETY: the handle is live, and the pointer is to a local.
+        let status =
+            self.in_context(|| result_of(|to| unsafe { D::cuStreamIsCapturing(stream, to) }));
+        matches!(status, Ok(1..) | Err(Error::Driver { code: CAPTURE_IMPLICIT, .. }))
+    }
+
     fn begin_capture(&self, stream: Handle) -> Result<()> {
         // SAFETY: the handle is live.
-        self.in_context(|| unsafe { D::cuStreamBeginCapture_v2(stream, CAPTURE_MODE_RELAXED) })
+        let begin = || unsafe { D::cuStreamBeginCapture_v2(stream, CAPTURE_MODE_RELAXED) };
+        self.in_context(|| modules::begin_capture(begin))
     }
 
     fn end_capture(&self, stream: Handle) -> Result<Handle> {
         // SAFETY: the handle is live, and an executable graph does not need its template.
         self.in_context(|| unsafe {
-            let template = result_of(|graph| D::cuStreamEndCapture(stream, graph))?;
+            let template =
+                modules::end_capture(|| result_of(|graph| D::cuStreamEndCapture(stream, graph)))?;
             let graph = result_of(|graph| D::cuGraphInstantiateWithFlags(graph, template, 0));
             D::cuGraphDestroy(template).and(graph)
         })
@@ -219,18 +360,5 @@ impl<D: Driver> Backend for Gpu<D> {
     fn destroy_graph(&self, graph: Handle) {
         // SAFETY: the handle is live. The driver lets a replay in flight finish.
         _ = self.in_context(|| unsafe { D::cuGraphExecDestroy(graph) });
-    }
-}
-
-impl<D: Driver> Drop for Gpu<D> {
-    fn drop(&mut self) {
-        // SAFETY: streams and graphs keep their device alive, and a stream waits when it is dropped.
-        unsafe {
-            _ = self.in_context(|| {
-                self.modules.unload::<D>();
-                Ok(())
-            });
-            _ = D::cuDevicePrimaryCtxRelease_v2(self.device);
-        }
     }
 }

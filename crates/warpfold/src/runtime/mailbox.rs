@@ -4,7 +4,8 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use warpfold_device::simt::mailbox::{self, BLANK_ADDRESS, LINES, Letter, TEXT_BYTES};
+use warpfold_device::internal::mailbox::{self, BLANK_ADDRESS, LINES, Letter, TEXT_BYTES};
+use warpfold_emulator::internal::gpu_panic;
 
 use super::driver::{Driver, result_of};
 use crate::{Diagnostic, Result};
@@ -54,13 +55,6 @@ impl Mailbox {
         Ok(Self { memory, device_address, kernels: Vec::new(), printed: 0, dropped: 0 })
     }
 
-    /// # Safety
-    /// The context is current, and no kernel that has the address will run again.
-    pub unsafe fn free<D: Driver>(self) {
-        // SAFETY: the caller's promise.
-        _ = unsafe { D::cuMemFreeHost(self.memory.as_ptr().cast()) };
-    }
-
     /// The module of `kernel`, with this mailbox's address filled in.
     pub fn address(&mut self, kernel: &'static str, ptx: &str) -> String {
         let words = format!("{{{}, {}, 0}}", self.device_address, self.kernels.len());
@@ -98,7 +92,7 @@ impl Mailbox {
         let (block, thread) = (word!((*letter).block), word!((*letter).thread));
         // SAFETY: the mailbox is live.
         let text = unsafe { text(letter) };
-        Some(Diagnostic::gpu_panic(kernel, block.load(Acquire), thread.load(Acquire), &text))
+        Some(gpu_panic(kernel, block.load(Acquire), thread.load(Acquire), &text))
     }
 }
 

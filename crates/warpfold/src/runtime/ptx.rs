@@ -1,7 +1,7 @@
 //! The text of a kernel's module: finding it, and what the loader reads from it and adds to it.
 
-use warpfold_build::archive;
-use warpfold_device::{Compiled, Ptx};
+use warpfold_device::Compiled;
+use warpfold_device::internal::Ptx;
 
 use crate::{Error, Result, Tier};
 
@@ -18,23 +18,30 @@ pub fn ptx<K, T: Compiled<K>>(_table: T, tier: Tier) -> Result<String> {
     module(entry.ptx, entry.name, tier)
 }
 
-/// The module of `kernel`, if it was made from the sources that this program was.
-pub(super) fn module(table: &Ptx, kernel: &'static str, tier: Tier) -> Result<String> {
+/// The module of `kernel`, which the table lacks if its build found the PTX stale.
+pub fn module(table: &Ptx, kernel: &'static str, tier: Tier) -> Result<String> {
     let archive = if tier == Tier::Tuned { table.tuned } else { table.portable };
-    let member = archive::members(archive).into_iter().find(|member| member.name == kernel);
-    let is_fresh = |ptx: &String| {
-        ptx.lines().next().and_then(|line| line.strip_prefix(archive::HASH_LINE))
-            == Some(table.source_hash)
-    };
-    let ptx = member.and_then(|member| member.ptx()).filter(is_fresh);
+    let member = warpfold_archive::members(archive).into_iter().find(|it| it.name == kernel);
+    let ptx = member.and_then(|member| member.ptx()).map(limit_registers);
     ptx.ok_or(Error::StalePtx { package: table.package, kernel })
+}
+
+/// What a kernel that calls `prefer_few_registers` is held to.
+const FEW_REGISTERS: &str = ".maxnreg 80\n";
+
+fn limit_registers(ptx: String) -> String {
+    if ptx.contains("warpfold_few_registers") { before_body(&ptx, FEW_REGISTERS) } else { ptx }
 }
 
 /// The module with its kernel held to the registers that a block of `threads` threads can have.
 pub(super) fn for_threads(ptx: &str, threads: u32) -> String {
+    before_body(&ptx.replacen(FEW_REGISTERS, "", 1), &format!(".maxntid {threads}\n"))
+}
+
+fn before_body(ptx: &str, directive: &str) -> String {
     let body = ptx.find(".entry").and_then(|entry| Some(entry + ptx[entry..].find('{')?));
     let (head, body) = ptx.split_at(body.unwrap_or(ptx.len()));
-    format!("{head}.maxntid {threads}\n{body}")
+    format!("{head}{directive}{body}")
 }
 
 /// The stack to reserve for a module, unless the driver can work that out by itself.
@@ -54,15 +61,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ptx_of_other_sources_is_refused() {
-        let modules = [("other", "// source hash 2222\n"), ("scan", "// source hash 1111\nret;\n")];
-        let portable = &*archive::pack(modules.map(|(name, ptx)| (name, ptx.to_owned()))).leak();
-        let find = |kernel, source_hash| {
-            module(&Ptx { package: "k", source_hash, portable, tuned: &[] }, kernel, Tier::Portable)
-        };
-        assert_eq!(find("scan", "1111").as_deref(), Ok("// source hash 1111\nret;\n"));
-        assert_eq!(find("scan", "2222"), Err(Error::StalePtx { package: "k", kernel: "scan" }));
-        assert_eq!(find("sort", "1111"), Err(Error::StalePtx { package: "k", kernel: "sort" }));
+    fn a_kernel_with_no_module_is_refused() {
+        let table = Ptx { package: "k", portable: &[], tuned: &[] };
+        let refused = Err(Error::StalePtx { package: "k", kernel: "scan" });
+        assert_eq!(module(&table, "scan", Tier::Portable), refused);
     }
 
     #[test]
@@ -71,6 +73,13 @@ mod tests {
             for_threads(".func f()\n{\n}\n.entry k(\n)\n{\n}\n", 1024),
             ".func f()\n{\n}\n.entry k(\n)\n.maxntid 1024\n{\n}\n"
         );
+    }
+
+    #[test]
+    fn a_wish_for_few_registers_yields_to_a_bound_on_threads() {
+        let with = |directive| format!(".entry k(\n)\n{directive}{{\nwarpfold_few_registers\n}}");
+        assert_eq!(limit_registers(with("")), with(".maxnreg 80\n"));
+        assert_eq!(for_threads(&with(".maxnreg 80\n"), 1024), with(".maxntid 1024\n"));
     }
 
     #[test]

@@ -3,19 +3,14 @@
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use warpfold_device::Global;
-use warpfold_device::grid::{self, Faults, Indices, Length};
+use warpfold_device::grid::{self, Faults, Indices};
+use warpfold_device::{Global, internal};
 
-use super::{Call, bytes_of, expect_len};
+use super::{Call, Stream};
+use crate::error::expect_len;
 use crate::fault::Check;
-use crate::memory::{Access, Allocation, Extent, Owner, Place};
-use crate::{Error, FaultKind, Index, Operand, Result, Slice, SliceMut};
-
-static COUNT_TOO_LARGE: Check = Check::new(
-    FaultKind::TooShort,
-    "count",
-    "a slice's count is {found}, but it has room for {expected} items",
-);
+use crate::memory::{Access, Allocation, Captured, Owner, Place, bytes_of};
+use crate::{Error, Index, Operand, Result, Slice, SliceMut};
 
 impl Call<'_> {
     /// The address of an input. `name` is what errors call it.
@@ -34,6 +29,13 @@ impl Call<'_> {
         output: impl Into<SliceMut<'s, T>>,
     ) -> Result<Global<T>> {
         self.address(name, output.into().as_slice(), Access::Write)
+    }
+
+    /// The address of a scalar that a closure captured.
+    pub(crate) fn read_captured(&self, scalar: Captured) -> Result<u64> {
+        let address = self.read("a captured scalar", Stream::whole::<u8>(scalar.allocation()))?;
+        self.arguments.borrow_mut().captured.push(scalar);
+        Ok(address.address())
     }
 
     /// The address of an output of one item, or null if there is none.
@@ -55,6 +57,9 @@ impl Call<'_> {
         name: &'static str,
         input: impl Into<Slice<'s, I>>,
     ) -> Result<Indices> {
+        if I::RANGE[0] == I::zeroed() {
+            self.arguments.borrow_mut().unsigned.push(name);
+        }
         self.read(name, input).map(I::indices)
     }
 
@@ -73,42 +78,26 @@ impl Call<'_> {
         })
     }
 
-    /// The length that the named slices share. Their capacities must be equal, and those that have
-    /// a count on the device must have the same one.
-    pub fn length(&self, slices: &[(&'static str, Extent)]) -> Result<Length> {
-        let Some(&(first, Extent { len: expected, .. })) = slices.first() else {
-            return Ok(Length::exact(0));
-        };
-        let mut shared: Option<Global<u64>> = None;
-        for &(argument, Extent { len, count }) in slices {
-            expect_len(argument, len, first, expected)?;
-            let Some(count) = count else { continue };
-            let count = self.read("count", Slice::new(count, 1))?;
-            if shared.replace(count).is_some_and(|other| other.address() != count.address()) {
-                return Err(Error::invalid(
-                    argument,
-                    "has another count on the device than the slices before it",
-                ));
-            }
-        }
-        Ok(match shared {
-            Some(count) => Length::counted(expected as u64, count, self.faults(&COUNT_TOO_LARGE)),
-            None => Length::exact(expected as u64),
-        })
+    /// Where a kernel reports that `check` failed.
+    ///
+    /// The fault's message has a value from 2^63 on as negative, unless the check's argument has
+    /// been named as unsigned [`indices`](Self::indices) by now.
+    pub fn faults(&self, check: &'static Check) -> Faults {
+        let unsigned = self.arguments.borrow().unsigned.contains(&check.argument);
+        self.faults_of(check, !unsigned)
     }
 
-    /// Where a kernel reports that `check` failed.
-    pub fn faults(&self, check: &'static Check) -> Faults {
+    pub(crate) fn faults_of(&self, check: &'static Check, signed: bool) -> Faults {
         let record = &self.stream.faults;
-        self.stream.may_have_fault.set(true);
         let mut arguments = self.arguments.borrow_mut();
+        arguments.may_fault = true;
         if !arguments.allocations.iter().any(|(allocation, _)| Arc::ptr_eq(allocation, record)) {
             arguments.allocations.push((record.clone(), Access::Write));
             arguments.add("the fault record", record.address, record.bytes, Access::Write);
         }
         // SAFETY: the record is one of the call's allocations, and kernels reach it atomically.
         let address = unsafe { Global::from_address(record.address) };
-        Faults::new(address, self.id, std::ptr::from_ref(check).expose_provenance() as u64)
+        internal::faults(address, self.id, check.handle(signed))
     }
 
     /// The address of the stream's own scratch, which one call may ask for many times.
@@ -145,13 +134,19 @@ impl Call<'_> {
         let start = place.offset
             + match place.owner {
                 Owner::Allocation(allocation) if allocation.device.shares_memory_with(device) => {
+                    if access == Access::Write && allocation.is_captured() {
+                        return Err(Error::Overlap { output: name, other: "a captured scalar" });
+                    }
                     self.track(allocation, access)?;
                     allocation.address
                 }
                 Owner::Allocation(allocation) => {
                     return Err(wrong_device(allocation.device.to_string()));
                 }
-                Owner::Raw(owner) if owner.shares_memory_with(device) => 0,
+                Owner::Raw(owner) if owner.shares_memory_with(device) => {
+                    self.stream.waits_when_dropped.set(true);
+                    0
+                }
                 Owner::Raw(owner) => return Err(wrong_device(owner.to_string())),
                 Owner::Cudarc(memory) => {
                     let context = memory.stream.context();
@@ -164,7 +159,7 @@ impl Call<'_> {
                             "gpu:{ordinal}, in a context that is not the primary one"
                         )));
                     }
-                    self.track_foreign(memory)?;
+                    self.track_foreign(name, memory)?;
                     0
                 }
             };

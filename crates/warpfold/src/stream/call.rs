@@ -6,12 +6,13 @@ use std::mem::transmute;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use warpfold_emulator::Region;
+use warpfold_emulator::internal::Region;
 
 use super::{Stream, Uses};
 use crate::Result;
-use crate::memory::{Access, Allocation, CudarcOrder};
-use crate::runtime::{Command, Handle};
+use crate::memory::{Access, Allocation, Captured, CudarcOrder};
+use crate::queue::foreign_capture;
+use crate::runtime::{Bound, Command, Handle};
 
 /// Turns slices into the addresses that kernels take, and launches those kernels.
 ///
@@ -21,6 +22,8 @@ pub struct Call<'a> {
     pub(super) stream: &'a Stream,
     pub(super) id: u64,
     pub(super) arguments: RefCell<Arguments>,
+    /// What fills the templates that it launches.
+    pub(super) bound: RefCell<Option<Bound>>,
 }
 
 #[derive(Default)]
@@ -28,6 +31,12 @@ pub(super) struct Arguments {
     pub names: Vec<&'static str>,
     pub regions: Vec<Region>,
     pub allocations: Uses,
+    /// The names of the indices that have an unsigned type.
+    pub unsigned: Vec<&'static str>,
+    /// Whether a kernel has been given the fault record.
+    pub may_fault: bool,
+    /// Held until the call's uses have been noted.
+    pub captured: Vec<Captured>,
     /// Borrowed for as long as the call lasts, by the promise of `enqueue`.
     foreign: Vec<CudarcOrder<'static>>,
 }
@@ -42,11 +51,17 @@ impl Stream {
     /// so `body` does not own it.
     pub unsafe fn enqueue<R>(&self, body: impl FnOnce(&Call) -> Result<R>) -> Result<R> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        body(&Call {
-            stream: self,
-            id: NEXT_ID.fetch_add(1, Relaxed),
-            arguments: RefCell::new(self.spare_arguments.take()),
-        })
+        self.queue.enter()?;
+        let (id, arguments) = (NEXT_ID.fetch_add(1, Relaxed), self.spare_arguments.take().into());
+        let call = Call { stream: self, id, arguments, bound: RefCell::new(None) };
+        let result = body(&call);
+        if self.queue.is_captured() {
+            // Another thread began the capture meanwhile, and its graph may hold these addresses.
+            std::mem::forget(call.arguments.borrow().allocations.clone());
+            self.release_scratch();
+            return Err(foreign_capture("stream", "is"));
+        }
+        result
     }
 }
 
@@ -61,8 +76,11 @@ impl Call<'_> {
         if size == 0 {
             return Ok(());
         }
+        let device = self.stream.device();
         // SAFETY: the promise of `enqueue`, and named memory is kept alive and ordered.
-        unsafe { self.stream.device().backend().submit(self.stream.queue.handle, command) }
+        let submit = || unsafe { device.backend().submit(self.stream.queue.handle, command) };
+        // A kernel's code and stack take memory, and a launch that finds none has not begun.
+        if let Command::Launch(_) = command { device.heap().with_room(submit) } else { submit() }
     }
 
     /// Orders the stream after other users of `allocation`, and remembers to note this use.
@@ -76,11 +94,16 @@ impl Call<'_> {
 
     /// Orders the stream after the one on which `cudarc` orders `memory`, and remembers to do the
     /// reverse.
-    pub(super) fn track_foreign(&self, memory: CudarcOrder) -> Result<()> {
+    pub(super) fn track_foreign(&self, name: &'static str, memory: CudarcOrder) -> Result<()> {
         if self.stream.captured.is_some() {
             return Ok(());
         }
-        self.order(memory.stream.cu_stream().expose_provenance(), self.stream.queue.handle)?;
+        let (theirs, ours) =
+            (memory.stream.cu_stream().expose_provenance(), self.stream.queue.handle);
+        if theirs != ours && self.stream.device().backend().is_capturing(theirs) {
+            return Err(foreign_capture(name, "belongs to a stream that is"));
+        }
+        self.order(theirs, ours)?;
         // SAFETY: only the lifetime changes, and by the promise of `enqueue` the borrow outlasts
         // the call, which alone holds the result.
         let memory = unsafe { transmute::<CudarcOrder<'_>, CudarcOrder<'static>>(memory) };
@@ -116,16 +139,25 @@ impl Drop for Call<'_> {
             _ = self.order(queue.handle, theirs).or_else(|_| queue.wait());
             memory.note_use();
         }
-        if let Some(captured) = &self.stream.captured {
-            captured.borrow_mut().append(&mut arguments.allocations);
+        if let Some(capture) = &self.stream.captured {
+            let mut uses = capture.uses.borrow_mut();
+            for (allocation, access) in arguments.allocations.drain(..) {
+                let known =
+                    uses.entry(Arc::as_ptr(&allocation).addr()).or_insert((allocation, access));
+                known.1 = known.1.max(access);
+            }
         } else {
             let call = queue.issue();
             for (allocation, access) in arguments.allocations.drain(..) {
                 allocation.note_use(queue, access, call);
             }
         }
+        arguments.captured.clear();
         arguments.names.clear();
         arguments.regions.clear();
+        arguments.unsigned.clear();
+        arguments.may_fault = false;
         self.stream.spare_arguments.set(arguments);
+        self.stream.scratch.keep_within_limit();
     }
 }

@@ -1,20 +1,26 @@
 //! Recording calls once, to replay them many times.
 
-use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{Queue, Stream, Uses};
-use crate::runtime::{Command, Handle};
+use super::{Capture, Stream, Uses};
+use crate::queue::Queue;
+use crate::runtime::{Command, Filled, Handle};
 use crate::{Error, Result};
 
-/// Calls that [`Stream::capture`] recorded. It keeps their buffers and scratch alive.
+/// Calls that [`Stream::capture`] recorded. It keeps their buffers alive, and one scratch that they
+/// all share.
 pub struct Graph {
     handle: Handle,
     /// The stream that it was captured from, whose fault record its kernels hold.
     queue: Arc<Queue>,
     uses: Uses,
+    /// Keeps the modules of its closures loaded.
+    _filled: Vec<Filled>,
     may_fault: bool,
+    /// Whether a replay failed halfway, and so left states in its scratch that would look fresh.
+    spoilt: AtomicBool,
 }
 
 impl Stream {
@@ -48,18 +54,20 @@ impl Stream {
         self.refuse_in_capture()?;
         let backend = self.device().backend();
         // A stream of its own keeps the graph's scratch apart, and this stream usable.
-        let queue = Queue::new(self.device(), backend.create_stream()?, None);
+        let queue = Queue::create(self.device())?;
         let mut recorder = Self::with_faults(queue, self.faults.clone());
         recorder.tuning.set(self.tuning.get());
         backend.begin_capture(recorder.queue.handle)?;
-        recorder.captured = Some(RefCell::default());
+        recorder.captured = Some(Capture { home: self.queue.clone(), uses: Default::default() });
         let recorded = record(&recorder);
-        let uses = recorder.captured.take().unwrap_or_default().into_inner();
+        let uses = recorder.captured.take().map(|capture| capture.uses.take()).unwrap_or_default();
         let graph = backend.end_capture(recorder.queue.handle).map(|handle| Graph {
             handle,
             queue: self.queue.clone(),
-            uses,
+            uses: uses.into_values().collect(),
+            _filled: recorder.filled.take(),
             may_fault: recorder.may_have_fault.get(),
+            spoilt: AtomicBool::new(false),
         });
         recorded.and(graph)
     }
@@ -69,7 +77,12 @@ impl Stream {
         if !Arc::ptr_eq(&graph.queue, &self.queue) {
             return Err(Error::invalid("graph", "was captured from another stream"));
         }
+        if graph.spoilt.load(Relaxed) {
+            let reason = "failed halfway through an earlier replay: capture it again";
+            return Err(Error::invalid("graph", reason));
+        }
         self.may_have_fault.update(|earlier| earlier || graph.may_fault);
+        self.waits_when_dropped.set(true);
         // SAFETY: the graph keeps its allocations alive, and its capture vouched for the rest.
         unsafe {
             self.enqueue(|call| {
@@ -77,7 +90,9 @@ impl Stream {
                     .uses
                     .iter()
                     .try_for_each(|(allocation, access)| call.track(allocation, *access))?;
-                call.submit(1, Command::Replay(graph.handle))
+                call.submit(1, Command::Replay(graph.handle)).inspect_err(|error| {
+                    graph.spoilt.store(matches!(error, Error::Kernel(_)), Relaxed);
+                })
             })
         }
     }

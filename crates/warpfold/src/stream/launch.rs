@@ -1,29 +1,33 @@
 //! Launching one kernel of a call.
 
+use warpfold_device::internal::Entry;
 use warpfold_device::{Compiled, Kernel};
 
-use super::Call;
-use crate::runtime::{Command, Launch};
+use super::{Call, Stream};
+use crate::runtime::{Bound, Command, Filled, Grid, Launch};
 use crate::{Error, Result};
 
-/// The shape of a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Grid {
-    /// Blocks in the grid: below 2^31.
-    pub blocks: u32,
-    /// Threads in a block: a multiple of 32, up to 1024.
-    pub threads: u32,
-}
+impl Stream {
+    /// A graph needs all its fillings kept, and otherwise only the last is of interest.
+    fn note_filled(&self, filled: Filled) {
+        let mut all = self.filled.borrow_mut();
+        if self.captured.is_none() {
+            all.clear();
+        }
+        all.push(filled);
+    }
 
-impl Grid {
-    /// `blocks` blocks of `threads` threads.
-    pub fn new(blocks: u32, threads: u32) -> Self {
-        Self { blocks, threads }
+    pub(crate) fn last_filled(&self) -> Option<Filled> {
+        self.filled.borrow().last().cloned()
     }
 }
 
 impl Call<'_> {
+    /// Has `bound` fill the templates that this call launches from now on.
+    pub(crate) fn fill_with(&self, bound: Bound) {
+        self.bound.replace(Some(bound));
+    }
+
     /// Launches `kernel`, which `table` holds. A grid of no blocks does nothing.
     pub fn launch<K: Kernel, T: Compiled<K>>(
         &self,
@@ -31,8 +35,16 @@ impl Call<'_> {
         kernel: &K,
         grid: Grid,
     ) -> Result<()> {
-        let entry = T::entry();
-        check_grid(grid)?;
+        self.launch_entry(T::entry(), kernel, grid)
+    }
+
+    pub(crate) fn launch_entry<K: Kernel>(
+        &self,
+        entry: Entry<K>,
+        kernel: &K,
+        grid: Grid,
+    ) -> Result<()> {
+        grid.check()?;
         let (shared_bytes, most) =
             (kernel.shared_bytes(grid.threads), self.stream.device().info().max_shared_bytes);
         if shared_bytes > most {
@@ -45,25 +57,15 @@ impl Call<'_> {
         let parameters = unsafe {
             std::slice::from_raw_parts(std::ptr::from_ref(kernel).cast(), size_of::<K>())
         };
+        self.stream.may_have_fault.update(|earlier| earlier || self.arguments.borrow().may_fault);
         let (name, ptx, emulate, regions) =
             (entry.name, entry.ptx, entry.emulate, &self.arguments.borrow().regions);
-        let launch = Launch { name, ptx, emulate, parameters, grid, shared_bytes, regions };
+        let bound = self.bound.borrow();
+        let bound = bound.as_ref().filter(|bound| bound.filling.fills(name));
+        if let Some(Bound { filling, .. }) = bound {
+            self.stream.note_filled(Filled { filling: filling.clone(), table: ptx, name });
+        }
+        let launch = Launch { name, ptx, emulate, parameters, grid, shared_bytes, regions, bound };
         self.submit(grid.blocks as usize, Command::Launch(launch))
     }
-}
-
-fn check_grid(Grid { blocks, threads }: Grid) -> Result<()> {
-    if !(32..=1024).contains(&threads) || !threads.is_multiple_of(32) {
-        return Err(Error::invalid(
-            "grid",
-            format!("has {threads} threads a block, not a multiple of 32 up to 1024"),
-        ));
-    }
-    if blocks >= 1 << 31 {
-        return Err(Error::invalid(
-            "grid",
-            format!("has {blocks} blocks, and the limit is 2^31 - 1"),
-        ));
-    }
-    Ok(())
 }

@@ -2,119 +2,94 @@
 
 mod arguments;
 mod call;
+mod foreign;
 mod graph;
+mod host_addresses;
 mod launch;
-mod queue;
+mod length;
 mod scratch;
 mod tiled;
 mod transfer;
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use cudarc::driver::CudaStream;
-use warpfold_device::grid::FaultRecord;
+use warpfold_device::internal::FaultRecord;
 
 pub use call::Call;
 pub use graph::Graph;
-pub use launch::Grid;
-pub(crate) use queue::Queue;
-pub(crate) use transfer::{bytes_of, expect_len};
+pub use length::COUNT_TOO_LARGE;
 
+use self::scratch::Scratch;
 use crate::memory::{Access, Allocation};
+use crate::queue::Queue;
+use crate::runtime::Filled;
 use crate::tuning::Tuning;
 use crate::{Device, Error, Fault, Result, Slice};
 
 /// Allocations, and what is done to each.
 type Uses = Vec<(Arc<Allocation>, Access)>;
 
+/// A graph that is being captured.
+struct Capture {
+    /// The queue that will replay it, and on which its memory is therefore allocated.
+    home: Arc<Queue>,
+    /// What it uses, by address.
+    uses: RefCell<BTreeMap<usize, (Arc<Allocation>, Access)>>,
+}
+
 const FAULT_WORDS: usize = size_of::<FaultRecord>() / 8;
 
 /// A queue of work on one device, with the scratch memory that its calls need.
 ///
 /// Calls run in the order they were made. A stream can move between threads, but not be shared:
-/// give each thread its own. Dropping it waits for its work.
+/// give each thread its own. Dropping it waits for its own work, unless it [wraps](Self::from_cudarc)
+/// a stream of `cudarc`.
 pub struct Stream {
-    queue: Arc<Queue>,
-    scratch: RefCell<scratch::Scratch>,
+    pub(crate) queue: Arc<Queue>,
+    scratch: Arc<Scratch>,
     faults: Arc<Allocation>,
     /// Whether a call that can fault was made since the record was last read.
     may_have_fault: Cell<bool>,
     tuning: Cell<Option<Tuning>>,
     /// Empty, with the room that the last call had, so that a short call allocates nothing.
     spare_arguments: Cell<call::Arguments>,
-    /// While a graph is captured, what it uses.
-    captured: Option<RefCell<Uses>>,
+    captured: Option<Capture>,
+    /// Whether the drop waits. It must once the stream has used memory that nothing tracks.
+    waits_when_dropped: Cell<bool>,
+    /// The templates that it has launched.
+    filled: RefCell<Vec<Filled>>,
+}
+
+impl Device {
+    /// A new stream.
+    pub fn stream(&self) -> Result<Stream> {
+        Stream::on(Queue::create(self)?)
+    }
 }
 
 impl Stream {
-    pub(crate) fn new(device: &Device) -> Result<Self> {
-        Self::on(Queue::new(device, device.backend().create_stream()?, None))
-    }
-
-    fn on(queue: Queue) -> Result<Self> {
-        let faults = Allocation::new(&queue.device, size_of::<FaultRecord>() as u64)?;
+    fn on(queue: Arc<Queue>) -> Result<Self> {
+        let faults = Allocation::new(&queue, size_of::<FaultRecord>() as u64)?;
         let stream = Self::with_faults(queue, faults);
         stream.zero_allocation(&stream.faults)?;
         Ok(stream)
     }
 
-    fn with_faults(queue: Queue, faults: Arc<Allocation>) -> Self {
-        let (scratch, may_have_fault, tuning, spare_arguments) = Default::default();
+    fn with_faults(queue: Arc<Queue>, faults: Arc<Allocation>) -> Self {
         Self {
-            queue: Arc::new(queue),
-            scratch,
+            scratch: Scratch::new(&queue.device),
+            queue,
             faults,
-            may_have_fault,
-            tuning,
-            spare_arguments,
+            may_have_fault: Cell::new(false),
+            tuning: Cell::new(None),
+            spare_arguments: Cell::default(),
             captured: None,
+            waits_when_dropped: Cell::new(true),
+            filled: RefCell::default(),
         }
-    }
-
-    /// Puts calls on a stream of `cudarc`, in order with that stream's other work.
-    ///
-    /// `cudarc`'s slices and views convert to [`Slice`] and [`SliceMut`](crate::SliceMut). To make
-    /// a graph, use [`capture`](Self::capture): one of `cudarc`'s would not keep scratch alive.
-    pub fn from_cudarc(stream: &Arc<CudaStream>) -> Result<Self> {
-        // The per-thread stream's handle means another stream in each thread.
-        if stream.cu_stream().addr() == 2 {
-            return Err(Error::invalid(
-                "stream",
-                "is the per-thread stream, which cannot move between threads",
-            ));
-        }
-        if !stream.context().is_primary() {
-            return Err(Error::invalid("stream", "is not of its GPU's primary context"));
-        }
-        let device = Device::gpu(stream.context().ordinal() as u32)?;
-        Self::on(Queue::new(
-            &device,
-            stream.cu_stream().expose_provenance(),
-            Some(Box::new(stream.clone())),
-        ))
-    }
-
-    /// Puts calls on a `CUstream` that something else owns, such as `cust`'s `Stream::as_inner`.
-    ///
-    /// # Safety
-    /// `handle` is a stream of the primary context of `device`, a GPU, and not the per-thread one.
-    /// It outlives the result and any use of a buffer that began before the result was dropped.
-    /// Its owner does not capture calls made on the result: the graph would outlive their scratch.
-    pub unsafe fn from_raw(device: &Device, handle: *mut std::ffi::c_void) -> Result<Self> {
-        if device.info().ordinal.is_none() {
-            return Err(Error::invalid("device", "is the emulator, which has no CUDA streams"));
-        }
-        Self::on(Queue::new(device, handle.expose_provenance(), Some(Box::new(()))))
-    }
-
-    /// The `CUstream`, or `None` on the emulator.
-    pub fn as_raw(&self) -> Option<*mut std::ffi::c_void> {
-        self.device()
-            .info()
-            .ordinal
-            .map(|_| std::ptr::with_exposed_provenance_mut(self.queue.handle))
     }
 
     /// The device that runs this stream.
@@ -124,7 +99,8 @@ impl Stream {
 
     /// Waits for all work so far. Returns the first [`Fault`] since the last wait, and clears it.
     pub fn synchronize(&self) -> Result<()> {
-        self.refuse_in_capture()?;
+        self.enter_outside_capture()?;
+        self.scratch.keep_within_limit();
         if !self.may_have_fault.get() {
             return self.queue.wait();
         }
@@ -149,14 +125,32 @@ impl Stream {
         self.tuning.set(tuning);
     }
 
+    fn allocation(&self, bytes: u64) -> Result<Arc<Allocation>> {
+        Allocation::new(self.captured.as_ref().map_or(&self.queue, |capture| &capture.home), bytes)
+    }
+
+    fn has_captured(&self, allocation: &Arc<Allocation>) -> bool {
+        let key = Arc::as_ptr(allocation).addr();
+        self.captured.as_ref().is_some_and(|capture| capture.uses.borrow().contains_key(&key))
+    }
+
     fn whole<T: bytemuck::Pod>(allocation: &Arc<Allocation>) -> Slice<'_, T> {
         let place =
             crate::memory::Place { owner: crate::memory::Owner::Allocation(allocation), offset: 0 };
         Slice::new(place, allocation.bytes as usize / size_of::<T>())
     }
 
+    /// The count in a scalar's allocation, which is larger if it is scratch.
+    fn first_word(allocation: &Arc<Allocation>) -> Slice<'_, u64> {
+        Slice::new(Self::whole::<u64>(allocation).place, 1)
+    }
+
     fn zero_allocation(&self, allocation: &Arc<Allocation>) -> Result<()> {
         self.zero(crate::SliceMut::new(Self::whole::<u8>(allocation)))
+    }
+
+    pub(crate) fn enter_outside_capture(&self) -> Result<()> {
+        self.refuse_in_capture().and_then(|()| self.queue.enter())
     }
 
     fn refuse_in_capture(&self) -> Result<()> {
@@ -173,11 +167,15 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         let (backend, handle) = (self.device().backend(), self.queue.handle);
-        match self.captured {
-            None => _ = self.queue.wait(),
+        if self.captured.is_some() {
             // A panic cut the capture short. While one is open, nothing can wait for the context.
-            Some(_) => _ = backend.end_capture(handle).map(|graph| backend.destroy_graph(graph)),
+            _ = backend.end_capture(handle).map(|graph| backend.destroy_graph(graph));
         }
+        self.release_scratch();
+        if self.waits_when_dropped.get() {
+            _ = self.queue.wait();
+        }
+        self.queue.give_back();
     }
 }
 

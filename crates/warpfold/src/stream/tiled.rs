@@ -3,21 +3,16 @@
 use warpfold_device::grid::{Length, LookBack, Offset, Tiles};
 use warpfold_device::{Compiled, Global, Kernel};
 
-use super::{Call, Grid};
+use super::Call;
+use crate::runtime::Grid;
 use crate::tuning::{Tuning, Tunings};
-use crate::{Error, Result, Tier};
+use crate::{Error, Result};
 
 impl Call<'_> {
-    /// The tuning for this stream: the one that it was given, else that of its tier.
+    /// The tuning for this stream: the one that it was given, else that of its tier, fitted to its
+    /// card's shared memory, L2 cache and multiprocessors.
     pub fn tuning(&self, tunings: &Tunings) -> Tuning {
-        let stream = self.stream();
-        let info = stream.device().info();
-        let own = if info.tier == Tier::Tuned { tunings.tuned } else { tunings.portable };
-        // Some cards of the tuned tier have less shared memory than the H100 that it was tuned on.
-        stream
-            .tuning
-            .get()
-            .unwrap_or(Tuning { shared_bytes: own.shared_bytes.min(info.max_shared_bytes), ..own })
+        self.stream.tuning.get().unwrap_or_else(|| tunings.for_card(self.stream.device().info()))
     }
 
     /// Launches the kernel that `kernel` builds over `length` items, with the largest tiles that
@@ -28,6 +23,17 @@ impl Call<'_> {
         length: Length,
         tuning: Tuning,
         kernel: impl Fn(Tiles<O>, LookBack<A>) -> K,
+    ) -> Result<()> {
+        self.launch_waves(length, tuning, kernel, |kernel, grid| self.launch(table, &kernel, grid))
+    }
+
+    /// As [`launch_tiles`](Self::launch_tiles), but hands each wave to `launch`.
+    pub(crate) fn launch_waves<K: Kernel, A: Copy, O: Offset>(
+        &self,
+        length: Length,
+        tuning: Tuning,
+        kernel: impl Fn(Tiles<O>, LookBack<A>) -> K,
+        mut launch: impl FnMut(K, Grid) -> Result<()>,
     ) -> Result<()> {
         tuning.check()?;
         let group_shift = tuning.group_tiles.ilog2();
@@ -62,13 +68,26 @@ impl Call<'_> {
                 let tiles_left = (tiles - first).min(wave_tiles.into()) as u32;
                 // Only a wave's parity, and whether it is the first, matter.
                 let wave = if wave == 0 { 0 } else { 2 - (wave % 2) as u32 };
-                let kernel = kernel(
-                    Tiles::new(length, quads, first, wave).prefetching(prefetch_tiles),
-                    look_back,
-                );
-                self.launch(table, &kernel, Grid::new(tiles_left, threads))
+                let tiles = Tiles::new(length, quads, first, wave).prefetching(prefetch_tiles);
+                launch(kernel(tiles, look_back), Grid::new(tiles_left, threads))
             });
         // A launch that the emulator stopped halfway leaves states that would look fresh.
-        launched.inspect_err(|_| self.stream().scratch.borrow_mut().look_back = None)
+        launched.inspect_err(|_| self.stream.scratch.forget_look_back())
+    }
+
+    /// Calls `launch` with a look-back that has room for `states` totals.
+    pub(crate) fn with_look_back<A: Copy>(
+        &self,
+        states: u64,
+        launch: impl FnOnce(LookBack<A>) -> Result<()>,
+    ) -> Result<()> {
+        // A tag's epoch lasts only until each word has had its turn to be cleared.
+        if states * size_of::<A>().div_ceil(4) as u64 > 1 << 28 {
+            return Err(Error::invalid("tuning", "cuts the input into too many tiles"));
+        }
+        let scratch =
+            self.stream().look_back_scratch(LookBack::<A>::scratch_words(states as u32, 31))?;
+        launch(LookBack::new(self.own(&scratch)?, scratch.bytes / 8, 0))
+            .inspect_err(|_| self.stream.scratch.forget_look_back())
     }
 }

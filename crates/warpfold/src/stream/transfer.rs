@@ -3,51 +3,21 @@
 use bytemuck::Pod;
 
 use super::Stream;
-use crate::memory::Allocation;
+use crate::error::expect_len;
+use crate::memory::bytes_of;
 use crate::runtime::Command;
-use crate::{Buffer, DeviceTransform, Element, Error, Result, Scalar, Slice, SliceMut};
-
-/// The bytes of `len` items, or `u64::MAX`, which no device has, if there are more.
-pub(crate) fn bytes_of<T>(len: usize) -> u64 {
-    const {
-        assert!(
-            size_of::<T>() > 0 && align_of::<T>() <= 16,
-            "an item has a size, and is aligned to at most 16"
-        )
-    };
-    (len as u64).saturating_mul(size_of::<T>() as u64)
-}
-
-pub(crate) fn expect_len(
-    argument: &'static str,
-    len: usize,
-    other: &'static str,
-    expected: usize,
-) -> Result<()> {
-    if len == expected {
-        Ok(())
-    } else {
-        Err(Error::LengthMismatch { argument, len, other, expected })
-    }
-}
+use crate::{Buffer, Error, Result, Scalar, Slice, SliceMut};
 
 impl Stream {
-    /// A buffer of `len` items with arbitrary values, to be used as an output.
+    /// A buffer of `len` items with arbitrary values, to be used as an output. It does not wait.
     pub fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        Ok(Buffer::new(Allocation::new(self.device(), bytes_of::<T>(len))?, len))
+        Ok(Buffer::new(self.allocation(bytes_of::<T>(len))?, len))
     }
 
     /// A buffer of `len` zeros.
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = self.allocate(len)?;
         self.zero(&mut buffer)?;
-        Ok(buffer)
-    }
-
-    /// A buffer of `len` copies of `value`.
-    pub fn filled<T: Element>(&self, len: usize, value: T) -> Result<Buffer<T>> {
-        let mut buffer = self.allocate(len)?;
-        DeviceTransform::fill(self, &mut buffer, value)?;
         Ok(buffer)
     }
 
@@ -179,12 +149,14 @@ impl Stream {
 
     /// Cuts a slice to its count on the device, if it has one.
     pub(crate) fn resolve<'a, T: Pod>(&self, slice: Slice<'a, T>) -> Result<Slice<'a, T>> {
-        match slice.split_count() {
-            (whole, Some(count)) => {
-                whole.slice(..usize::try_from(self.read(count, 0)?).unwrap_or(usize::MAX))
-            }
-            (whole, None) => Ok(whole),
+        let whole = Slice::new(slice.place, slice.len());
+        let mut shortest = whole;
+        for count in slice.extent().counts.get("input")? {
+            let count = self.read(Self::first_word(count), 0)?;
+            let prefix = whole.slice(..usize::try_from(count).unwrap_or(usize::MAX))?;
+            shortest = std::cmp::min_by_key(shortest, prefix, Slice::len);
         }
+        Ok(shortest)
     }
 
     /// Copies between slices of the same length, and waits without looking for a fault.

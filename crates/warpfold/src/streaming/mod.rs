@@ -25,11 +25,16 @@
 //! # Ok::<(), warpfold::Error>(())
 //! ```
 
+mod aggregates;
+mod carries;
 mod downloads;
 mod pinned;
 mod reduce;
 mod scan;
+mod segmented;
+mod segments;
 mod slot;
+mod subtotal;
 mod uploads;
 
 use std::fmt;
@@ -37,6 +42,8 @@ use std::ops::Range;
 
 pub use downloads::Downloads;
 pub use pinned::PinnedBuffer;
+pub use segments::HostSegments;
+pub use subtotal::Subtotal;
 pub use uploads::Uploads;
 
 use crate::{Error, Result, Stream};
@@ -54,7 +61,8 @@ const SCRATCH_SHARE: u64 = 32;
 /// through one. Every call waits for its result.
 ///
 /// Integer results are those of the calls on device memory. Float results have the same bits on
-/// every run with the same budget; what passes from piece to piece is rounded to the output's type.
+/// every run with the same budget. What passes from piece to piece is the operator's accumulator,
+/// so a result is rounded to the output's type once.
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Streaming<'a> {

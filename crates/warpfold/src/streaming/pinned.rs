@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use bytemuck::Pod;
 
-use crate::stream::bytes_of;
+use crate::memory::bytes_of;
+use crate::queue::Queue;
 use crate::{Device, Error, Result};
 
 /// One allocation of pinned memory.
@@ -17,6 +18,8 @@ pub(super) struct Pinned {
     device: Device,
     start: NonNull<u8>,
     bytes: usize,
+    /// The queues that may still be copying from it.
+    readers: Mutex<Vec<Weak<Queue>>>,
 }
 
 // SAFETY: it owns plain bytes, and hands out no access to them.
@@ -39,7 +42,12 @@ impl Pinned {
                 format!("takes {bytes} bytes, which the host cannot allocate"),
             )
         })?;
-        let pinned = Arc::new(Self { device: device.clone(), start, bytes: size });
+        let pinned = Arc::new(Self {
+            device: device.clone(),
+            start,
+            bytes: size,
+            readers: Mutex::default(),
+        });
         registry().insert(start.addr().get(), Arc::downgrade(&pinned));
         Ok(pinned)
     }
@@ -49,6 +57,26 @@ impl Pinned {
         let addresses = bytes.as_ptr_range();
         let nearest = registry().range(..=addresses.start.addr()).next_back()?.1.upgrade();
         nearest.filter(|pinned| addresses.end.addr() <= pinned.start.addr().get() + pinned.bytes)
+    }
+
+    /// Notes that `queue` is about to copy from this memory.
+    pub fn lend_to(&self, queue: &Arc<Queue>) {
+        let mut readers = self.readers();
+        readers.retain(|other| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(queue));
+        readers.push(Arc::downgrade(queue));
+    }
+
+    /// Waits for the copies from this memory. Only a queue that was leaked can have any left.
+    #[cold]
+    fn wait_for_readers(&self) {
+        for queue in self.readers().drain(..).filter_map(|queue| queue.upgrade()) {
+            // A queue that has failed copies no more.
+            _ = queue.wait();
+        }
+    }
+
+    fn readers(&self) -> MutexGuard<'_, Vec<Weak<Queue>>> {
+        self.readers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -95,7 +123,11 @@ impl<T: Pod> Deref for PinnedBuffer<T> {
 
 impl<T: Pod> DerefMut for PinnedBuffer<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        // SAFETY: as for `deref`.
+        // The borrow of an `Uploads` ends without its drop if it is forgotten.
+        if Arc::strong_count(&self.memory) > 1 {
+            self.memory.wait_for_readers();
+        }
+        // SAFETY: as for `deref`, and no copy reads the memory.
         unsafe { std::slice::from_raw_parts_mut(self.memory.start.cast().as_ptr(), self.len) }
     }
 }

@@ -1,17 +1,17 @@
 //! Reductions of host data.
 
-use std::cmp::Ordering;
-
 use bytemuck::Pod;
 use warpfold_device::Compiled;
 use warpfold_device::algorithms::ReduceOf;
 
-use super::{Downloads, Streaming, Uploads};
-use crate::{ArgMax, ArgMin, DeviceReduce, Element, Operation, Result};
+use super::carries::Carries;
+use super::{Streaming, Uploads};
+use crate::families::part::{self, Accumulator};
+use crate::{ArgMax, ArgMin, Element, Operation, Result};
 
 impl Streaming<'_> {
-    /// As [`DeviceReduce::reduce`], from host memory. Indices are found by [`argmin`](Self::argmin)
-    /// and [`argmax`](Self::argmax).
+    /// As [`DeviceReduce::reduce`](crate::DeviceReduce::reduce), from host memory. Indices are
+    /// found by [`argmin`](Self::argmin) and [`argmax`](Self::argmax).
     ///
     /// ```
     /// # use warpfold::*;
@@ -27,27 +27,10 @@ impl Streaming<'_> {
         operator: P,
     ) -> Result<O> {
         operator.check_resumes()?;
-        let (stream, pieces) =
-            (self.stream, self.pieces(input.len(), size_of::<I>(), 2 * size_of::<O>())?);
-        let mut uploads = Uploads::new(stream.device(), pieces.capacity);
-        let (mut before, mut after) = (stream.allocate::<O>(1)?, stream.allocate::<O>(1)?);
-        for range in pieces.ranges() {
-            uploads.send(&input[range.clone()])?;
-            let initial = (range.start > 0).then(|| before.as_slice().into());
-            DeviceReduce::reduce_into(
-                stream,
-                uploads.receive()?,
-                after.as_mut_slice(),
-                operator,
-                initial,
-            )?;
-            std::mem::swap(&mut before, &mut after);
-            self.report(range.end as u64, input.len() as u64);
-        }
-        stream.read(&before, 0)
+        self.reduce_pieces(input, operator)
     }
 
-    /// As [`DeviceReduce::argmin`], from host memory.
+    /// As [`DeviceReduce::argmin`](crate::DeviceReduce::argmin), from host memory.
     ///
     /// ```
     /// # use warpfold::*;
@@ -56,10 +39,10 @@ impl Streaming<'_> {
     /// # Ok::<(), warpfold::Error>(())
     /// ```
     pub fn argmin<T: Element>(&self, input: &[T]) -> Result<Option<u64>> {
-        self.search(input, ArgMin, Ordering::Less)
+        (!input.is_empty()).then(|| self.reduce_pieces(input, ArgMin)).transpose()
     }
 
-    /// As [`DeviceReduce::argmax`], from host memory.
+    /// As [`DeviceReduce::argmax`](crate::DeviceReduce::argmax), from host memory.
     ///
     /// ```
     /// # use warpfold::*;
@@ -68,46 +51,26 @@ impl Streaming<'_> {
     /// # Ok::<(), warpfold::Error>(())
     /// ```
     pub fn argmax<T: Element>(&self, input: &[T]) -> Result<Option<u64>> {
-        self.search(input, ArgMax, Ordering::Greater)
+        (!input.is_empty()).then(|| self.reduce_pieces(input, ArgMax)).transpose()
     }
 
-    /// The device finds each piece's winner, and the host, which has the items, compares those.
-    fn search<T: Element, P: Operation<T, u64, Table: Compiled<ReduceOf<P::Fold>>>>(
-        &self,
-        input: &[T],
-        operator: P,
-        winning: Ordering,
-    ) -> Result<Option<u64>> {
-        if input.is_empty() {
-            return Ok(None);
-        }
-        let (stream, pieces) = (self.stream, self.pieces(input.len(), size_of::<T>(), 16)?);
+    pub(super) fn reduce_pieces<I: Pod, O: Pod, P>(&self, input: &[I], operator: P) -> Result<O>
+    where
+        P: Operation<I, O, Table: Compiled<ReduceOf<P::Fold>>>,
+    {
+        let (stream, carry_bytes) = (self.stream, size_of::<Accumulator<I, O, P>>());
+        let pieces = self.pieces(input.len(), size_of::<I>(), 2 * carry_bytes + size_of::<O>())?;
         let mut uploads = Uploads::new(stream.device(), pieces.capacity);
-        let mut winners = Downloads::<u64>::new(stream.device(), 1);
-        let (mut best, mut starts) = (0, pieces.ranges().map(|range| range.start));
-        let mut compare = |winners: &[u64]| {
-            for (&index, start) in winners.iter().zip(&mut starts) {
-                let (held, index) = (input[best], start + index as usize);
-                let is_number = held.partial_cmp(&held).is_some();
-                if is_number && input[index].partial_cmp(&held).is_none_or(|order| order == winning)
-                {
-                    best = index;
-                }
-            }
-        };
+        let mut carries = Carries::new(stream, carry_bytes)?;
+        let mut result = stream.allocate::<O>(1)?;
         for range in pieces.ranges() {
             uploads.send(&input[range.clone()])?;
-            DeviceReduce::reduce_into(
-                stream,
-                uploads.receive()?,
-                winners.room(1)?,
-                operator,
-                None,
-            )?;
-            compare(winners.fetch(1)?);
+            let joints = carries.around(&range, input.len());
+            let output = joints.after.is_none().then(|| result.as_mut_slice());
+            // SAFETY: the piece before this one has left its accumulator.
+            unsafe { part::reduce(stream, uploads.receive()?, output, operator, joints) }?;
             self.report(range.end as u64, input.len() as u64);
         }
-        compare(winners.finish()?);
-        Ok(Some(best as u64))
+        stream.read(&result, 0)
     }
 }

@@ -4,16 +4,18 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use warpfold_device::Compiled;
-use warpfold_device::algorithms::{ScanKind, ScanOf};
+use warpfold_device::algorithms::ScanOf;
 
+use super::carries::Carries;
 use super::pinned::Pinned;
 use super::slot::copy_in_parallel;
 use super::{Downloads, Pieces, Streaming, Uploads};
-use crate::stream::expect_len;
-use crate::{Buffer, DeviceScan, Error, Operation, Result, ScanOptions, Slice, SliceMut};
+use crate::error::expect_len;
+use crate::families::part::{self, Accumulator};
+use crate::{Error, Operation, Result, ScanOptions};
 
 impl Streaming<'_> {
-    /// As [`DeviceScan::scan`], from and to host memory.
+    /// As [`DeviceScan::scan`](crate::DeviceScan::scan), from and to host memory.
     ///
     /// ```
     /// # use warpfold::*;
@@ -42,9 +44,9 @@ impl Streaming<'_> {
             });
         }
         operator.check_resumes()?;
-        let mut scan = Chain::new(self, input, options)?;
+        let mut scan = Chain::new(self, input, operator, options)?;
         for range in scan.pieces.ranges() {
-            scan.advance(range.clone(), &self.step(operator))?;
+            scan.advance(range.clone())?;
             // SAFETY: `output` outlives `scan`, which waits when it is dropped, and each range comes once.
             unsafe { scan.downloads.fetch_to(&mut output[range]) }?;
         }
@@ -69,83 +71,85 @@ impl Streaming<'_> {
         input: &[I],
         operator: P,
         options: ScanOptions<O>,
-        mut sink: impl FnMut(&[O]) -> Result<(), E>,
+        sink: impl FnMut(&[O]) -> Result<(), E>,
     ) -> Result<(), E>
     where
         P: Operation<I, O, Table: Compiled<ScanOf<P::Fold>>>,
     {
         operator.check_resumes()?;
-        let mut scan = Chain::new(self, input, options)?;
+        self.scan_pieces(input, operator, options, sink)
+    }
+
+    pub(super) fn scan_pieces<I: Pod, O: Pod, P, E: From<Error>>(
+        &self,
+        input: &[I],
+        operator: P,
+        options: ScanOptions<O>,
+        mut sink: impl FnMut(&[O]) -> Result<(), E>,
+    ) -> Result<(), E>
+    where
+        P: Operation<I, O, Table: Compiled<ScanOf<P::Fold>>>,
+    {
+        let mut scan = Chain::new(self, input, operator, options)?;
         let mut pass_on = |piece: &[O]| if piece.is_empty() { Ok(()) } else { sink(piece) };
         for range in scan.pieces.ranges() {
-            scan.advance(range.clone(), &self.step(operator))?;
+            scan.advance(range.clone())?;
             pass_on(scan.downloads.fetch(range.len())?)?;
         }
         self.stream.synchronize()?;
         pass_on(scan.downloads.finish()?)
     }
-
-    fn step<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<ScanOf<P::Fold>>>>(
-        &self,
-        operator: P,
-    ) -> impl for<'s> Fn(Slice<'s, I>, SliceMut<'s, O>, ScanOptions<O>) -> Result<()> {
-        move |input, output, options| {
-            DeviceScan::scan(self.stream, input, output, operator, options)
-        }
-    }
 }
 
-/// The scan of one piece.
-type Step<'a, I, O> =
-    dyn for<'s> Fn(Slice<'s, I>, SliceMut<'s, O>, ScanOptions<O>) -> Result<()> + 'a;
-
 /// Scans of pieces, each of which starts from where the last one ended.
-struct Chain<'a, 'o, I, O> {
+struct Chain<'a, 'o, I, O, P> {
     streaming: &'a Streaming<'a>,
     input: &'a [I],
     pieces: Pieces,
+    operator: P,
     options: ScanOptions<'o, O>,
     uploads: Uploads<'a, I>,
     downloads: Downloads<O>,
-    /// The fold of all before the next piece, and room for that of all before the one after it.
-    carries: [Buffer<O>; 2],
+    carries: Carries,
 }
 
-impl<'a, 'o, I: Pod, O: Pod> Chain<'a, 'o, I, O> {
-    fn new(streaming: &'a Streaming, input: &'a [I], options: ScanOptions<'o, O>) -> Result<Self> {
+impl<'a, 'o, I: Pod, O: Pod, P> Chain<'a, 'o, I, O, P>
+where
+    P: Operation<I, O, Table: Compiled<ScanOf<P::Fold>>>,
+{
+    fn new(
+        streaming: &'a Streaming,
+        input: &'a [I],
+        operator: P,
+        options: ScanOptions<'o, O>,
+    ) -> Result<Self> {
+        let (stream, carry_bytes) = (streaming.stream, size_of::<Accumulator<I, O, P>>());
         let pieces =
-            streaming.pieces(input.len(), size_of::<I>() + size_of::<O>(), 2 * size_of::<O>())?;
-        let (stream, device) = (streaming.stream, streaming.stream.device());
+            streaming.pieces(input.len(), size_of::<I>() + size_of::<O>(), 2 * carry_bytes)?;
         Ok(Self {
             streaming,
             input,
             pieces,
+            operator,
             options,
-            uploads: Uploads::new(device, pieces.capacity),
-            downloads: Downloads::new(device, pieces.capacity),
-            carries: [stream.allocate(1)?, stream.allocate(1)?],
+            uploads: Uploads::new(stream.device(), pieces.capacity),
+            downloads: Downloads::new(stream.device(), pieces.capacity),
+            carries: Carries::new(stream, carry_bytes)?,
         })
     }
 
     /// Scans the next piece into the room of the downloads.
-    fn advance(&mut self, range: Range<usize>, step: &Step<I, O>) -> Result<()> {
-        let (len, kind, is_last) = (range.len(), self.options.kind, range.end == self.input.len());
+    fn advance(&mut self, range: Range<usize>) -> Result<()> {
         self.uploads.send(&self.input[range.clone()])?;
-        self.carries.swap(0, 1);
-        let [before, after] = &mut self.carries;
-        let initial =
-            if range.start == 0 { self.options.initial } else { Some(before.as_slice().into()) };
-        let total = match kind {
-            _ if is_last => self.options.total.take(),
-            ScanKind::Exclusive => Some(after.as_mut_slice()),
-            // A total would need an identity, and the last output is the same fold.
-            ScanKind::Inclusive => None,
+        let joints = self.carries.around(&range, self.input.len());
+        let options = ScanOptions {
+            kind: self.options.kind,
+            initial: self.options.initial.take(),
+            total: self.options.total.take_if(|_| joints.after.is_none()),
         };
-        let mut output = self.downloads.room(len)?;
-        step(self.uploads.receive()?, output.reborrow(), ScanOptions { kind, initial, total })?;
-        if kind == ScanKind::Inclusive && !is_last {
-            self.streaming.stream.copy(output.as_slice().slice(len - 1..)?, after)?;
-        }
+        let arrays = (self.uploads.receive()?, self.downloads.room(range.len())?);
+        // SAFETY: the piece before this one has left its accumulator.
+        unsafe { part::scan(self.streaming.stream, arrays, self.operator, options, joints) }?;
         self.streaming.report(range.end as u64, self.input.len() as u64);
         Ok(())
     }

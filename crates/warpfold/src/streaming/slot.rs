@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::pinned::{Pinned, PinnedBuffer};
-use crate::stream::bytes_of;
+use crate::memory::bytes_of;
 use crate::{Buffer, Device, Error, Result, Slice, SliceMut, Stream};
 
 /// Room for one piece, and the stream that copies it.

@@ -62,6 +62,7 @@ impl Queue {
         let slot = self.vacant(bytes.len() / item_bytes, item_bytes)?;
         if let Some(pinned) = Pinned::holding(bytes) {
             slot.stream.synchronize()?;
+            pinned.lend_to(&slot.stream.queue);
             slot.borrowed = Some(pinned);
             slot.upload(Some(bytes))?;
         } else {

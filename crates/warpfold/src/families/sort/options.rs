@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use crate::{Error, Result};
+
 /// The direction of a sort, and the bits of the keys that count.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct SortOptions {
-    pub(super) descending: bool,
-    pub(super) bits: Option<Range<u32>>,
+    pub(crate) descending: bool,
+    bits: Option<Range<u32>>,
 }
 
 impl SortOptions {
@@ -27,5 +29,15 @@ impl SortOptions {
     /// flipped, and so has a float unless it is negative, when all its bits are.
     pub fn bits(self, bits: Range<u32>) -> Self {
         Self { bits: Some(bits), ..self }
+    }
+
+    /// The bits that count of a key that has `key_bits`.
+    pub(crate) fn bits_of(&self, key_bits: u32) -> Result<Range<u32>> {
+        let bits = self.bits.clone().unwrap_or(0..key_bits);
+        if bits.start > bits.end || bits.end > key_bits {
+            let reason = format!("is {bits:?}, which is no range within a key's {key_bits} bits");
+            return Err(Error::invalid("bits", reason));
+        }
+        Ok(bits)
     }
 }

@@ -1,9 +1,12 @@
 //! The launches of a radix sort, and the arrays that they pass between them.
 
-use warpfold_device::Global;
-use warpfold_device::algorithms::radix_sort::{Column, DigitHistogram, Digits, RadixKey, SortPass};
 use warpfold_device::block::{BlockRadixRank, DIGITS};
 use warpfold_device::grid::Length;
+use warpfold_device::internal::radix_sort::{
+    Column, DigitHistogram, Digits, RadixKey, SortPass, SortTile, TicketedPass,
+};
+use warpfold_device::simt::LANES;
+use warpfold_device::{Global, Kernel};
 use warpfold_sort_kernels::Sorts;
 
 use super::options::SortOptions;
@@ -17,6 +20,13 @@ const MAX_VALUE_BYTES: u32 = 32;
 
 /// Keeps the look-back's states, 2 KiB a tile, within 64 MiB, and a wave below 2^32 keys.
 const WAVE_TILES: u32 = 28 << 10;
+
+/// Up to this many keys, one block does every pass sooner than a launch for each would.
+const SHORT: u64 = 12 << 10;
+
+/// From this capacity, a length on the device may leave so many tiles empty that starting a block
+/// for each would show. Then a few blocks take tickets for them.
+const VAST: u64 = 1 << 23;
 
 /// A pass is as fast as the runs that a tile writes are long, so tiles are as large as can be.
 fn tunings(item_bytes: u32) -> Tunings {
@@ -86,9 +96,13 @@ impl Route {
     }
 
     fn stop<K: Copy>(&self, passes_done: usize) -> Global<K> {
-        // SAFETY: kernels do not access a null address.
-        self.stops[passes_done].map_or(unsafe { Global::from_address(0) }, Global::cast)
+        or_null(self.stops[passes_done])
     }
+}
+
+fn or_null<K: Copy>(array: Option<Global<u8>>) -> Global<K> {
+    // SAFETY: kernels do not access a null address.
+    array.map_or(unsafe { Global::from_address(0) }, Global::cast)
 }
 
 /// A sort whose arguments have been checked.
@@ -103,20 +117,42 @@ impl Job<'_> {
     pub fn run<K: Element>(&self, options: &SortOptions) -> Result<()> {
         let mut sign = [0; 8];
         sign[..size_of::<K>()].copy_from_slice(bytemuck::bytes_of(&K::ORDERS[0]));
-        let digits = self.digits(u64::from_le_bytes(sign), options)?;
-        self.launch::<K::Computed>(K::SortTable::default(), digits)
+        let (sign, table) = (u64::from_le_bytes(sign), K::SortTable::default());
+        let digits = self.digits(sign, options, 1)?;
+        if let Some((kernel, grid)) = self.one_tile::<K::Computed>(digits)? {
+            return self.call.launch(table, &kernel, grid);
+        }
+        // No pass can write the array that it reads.
+        let digits = if self.keys.is_in_place() { self.digits(sign, options, 2)? } else { digits };
+        self.launch::<K::Computed>(table, digits)
     }
 
-    fn digits(&self, sign: u64, options: &SortOptions) -> Result<Digits> {
-        let key_bits = 8 * self.keys.item_bytes;
-        let bits = options.bits.clone().unwrap_or(0..key_bits);
-        if bits.start > bits.end || bits.end > key_bits {
-            let reason = format!("is {bits:?}, which is no range within a key's {key_bits} bits");
-            return Err(Error::invalid("bits", reason));
+    /// The one launch that does the whole sort, if the input is short and fits in a block.
+    fn one_tile<K: RadixKey>(&self, digits: Digits) -> Result<Option<(SortTile<K>, Grid)>> {
+        let (length, tuning) = (self.length, self.tuning()?);
+        if !(1..=SHORT).contains(&length.capacity()) {
+            return Ok(None);
         }
+        let threads = if length.capacity() <= 2048 { DIGITS } else { 2 * DIGITS };
+        let thread_items = (length.capacity() as u32).div_ceil(threads);
+        let column = |array: Moved| Some(Column::new(array.input, array.output?, array.item_bytes));
+        let kernel = SortTile {
+            length,
+            keys: or_null(self.keys.input),
+            keys_out: or_null(self.keys.output),
+            columns: self.values.map(|array| array.and_then(column).unwrap_or(Column::NONE)),
+            digits,
+            warp_items: thread_items * LANES,
+        };
+        let fits = thread_items <= tuning.max_items_per_thread
+            && kernel.shared_bytes(threads) <= self.call.stream().device().info().max_shared_bytes;
+        Ok(fits.then(|| (kernel, Grid::new(1, threads))))
+    }
+
+    /// The number of passes is a multiple of `multiple`.
+    fn digits(&self, sign: u64, options: &SortOptions, multiple: u32) -> Result<Digits> {
+        let bits = options.bits_of(8 * self.keys.item_bytes)?;
         let count = bits.end - bits.start;
-        // No pass can write the array that it reads.
-        let multiple = if self.keys.is_in_place() { 2 } else { 1 };
         let passes = count.div_ceil(DIGITS.ilog2()).max(1).next_multiple_of(multiple);
         Ok(Digits {
             flip: if options.descending { !sign } else { sign },
@@ -137,7 +173,13 @@ impl Job<'_> {
         let keys = route(self.keys)?;
         let [first, second] = self.values.map(|array| array.map(route).transpose());
         let values = [first?, second?];
-        let mut starts = call.stream().scratch::<u64>((2 * DIGITS * digits.passes) as usize)?;
+        // After the starts, each launch that takes tickets has a counter.
+        let least_wave = u64::from(4 * DIGITS * tuning.wave_tiles);
+        let waves =
+            if self.is_vast() { length.capacity().div_ceil(least_wave) as usize } else { 0 };
+        let start_words = 2 * DIGITS * digits.passes;
+        let mut starts =
+            call.stream().scratch::<u64>(start_words as usize + waves * digits.passes as usize)?;
         call.stream().zero(&mut starts)?;
         let starts = call.write("scratch", &mut starts)?;
 
@@ -145,10 +187,12 @@ impl Job<'_> {
         let histogram = DigitHistogram::<K> { length, keys: keys.stop(0), digits, starts, copies };
         call.launch(table, &histogram, grid)?;
         // With values, memory has no time to spare for this.
-        let ahead = if values[0].is_none() { 64 } else { 0 };
+        let cached = call.stream().device().info().l2_bytes / 4 / u64::from(tuning.shared_bytes);
+        let ahead = if values[0].is_none() { cached.min(64) as u32 } else { 0 };
+        let mut counters = (u64::from(start_words)..).map(|word| starts.skip(word).cast());
         (0..digits.passes as usize).try_for_each(|pass| {
             let column = |route: &Option<Route>| route.as_ref().map(|route| route.column(pass));
-            call.launch_tiles(table, length, tuning, |tiles, look_back| SortPass::<K> {
+            let kernel = |tiles, look_back| SortPass::<K> {
                 tiles,
                 look_back,
                 keys: keys.stop(pass),
@@ -158,8 +202,26 @@ impl Job<'_> {
                 starts: starts.skip(2 * u64::from(DIGITS) * pass as u64),
                 digit: digits.of_pass(pass as u32),
                 ahead,
+            };
+            call.launch_waves(length, tuning, kernel, |pass, grid| {
+                if !self.is_vast() {
+                    return call.launch(table, &pass, grid);
+                }
+                let (tickets, taken) =
+                    (grid.blocks, counters.next().expect("the range has no end"));
+                let few = Grid::new(tickets.min(self.resident_blocks()), grid.threads);
+                call.launch(table, &TicketedPass { pass, tickets, taken }, few)
             })
         })
+    }
+
+    fn is_vast(&self) -> bool {
+        !self.length.is_exact() && self.length.capacity() >= VAST
+    }
+
+    /// As many as the card holds at once, since a block takes nearly half of a multiprocessor.
+    fn resident_blocks(&self) -> u32 {
+        2 * self.call.stream().device().info().multiprocessors.max(1)
     }
 
     /// The stream's tuning, within the limits of [`BlockRadixRank`].
@@ -180,9 +242,10 @@ impl Job<'_> {
             + BlockRadixRank::shared_bytes(threads, 4 * 32)
             + DIGITS * u64::BITS / 8;
         let most = self.call.stream().device().info().max_shared_bytes;
+        let ticket_bytes = if self.is_vast() { TicketedPass::<u8>::MORE_BYTES } else { 0 };
         Ok(Tuning {
             threads,
-            shared_bytes: tuning.shared_bytes.max(smallest_tile).min(most),
+            shared_bytes: tuning.shared_bytes.max(smallest_tile).min(most - ticket_bytes),
             wave_tiles: tuning.wave_tiles.min(WAVE_TILES),
             ..tuning.limit_items_per_thread(BlockRadixRank::MAX_ITEMS / threads)
         })
@@ -192,7 +255,14 @@ impl Job<'_> {
     fn histogram_shape(&self, passes: u32) -> (Grid, u32) {
         let len = self.length.capacity();
         let blocks = (len >> 18).max((len >> 13).min(256)).clamp(1, 1 << 20) as u32;
-        let copies = (len >> 15).clamp(1, (64 * KIB / (4 * DIGITS * passes)).min(32).into());
+        // A block counts fewer than 2^32 keys.
+        let blocks = if self.is_vast() {
+            blocks.min(self.resident_blocks().max((len >> 30) as u32))
+        } else {
+            blocks
+        };
+        let room = self.call.stream().device().info().shared_bytes_for_two().min(64 * KIB);
+        let copies = (len >> 15).clamp(1, (room / (4 * DIGITS * passes)).min(32).into());
         (Grid::new(blocks, if len < 1 << 20 { 256 } else { 512 }), 1 << copies.ilog2())
     }
 }

@@ -1,0 +1,120 @@
+//! The one launch that reduces or scans a few segments of a short input.
+
+use warpfold_device::grid::{Length, LookBack};
+use warpfold_device::internal::Entry;
+use warpfold_device::internal::few_segments::{Crew, SegmentBounds, SegmentForm};
+use warpfold_device::simt::LANES;
+use warpfold_device::warp::Stage;
+use warpfold_device::{Global, Kernel};
+
+use super::segments::Overlap;
+use super::tunings;
+use crate::launch::{Call, Grid, Tuning};
+use crate::{Result, Segments};
+
+fn knob(name: &str, default: u64) -> u64 {
+    static KNOBS: std::sync::LazyLock<Vec<(String, u64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter(|(name, _)| name.starts_with("WF_"))
+            .map(|(name, value)| (name, value.parse().unwrap()))
+            .collect()
+    });
+    KNOBS.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
+}
+
+/// The shared memory that a thread needs for the least items of any shipped fold. With that, a block
+/// keeps all its threads, and on every card if they are no more than these.
+const THREAD_BYTES: u32 = 80;
+const MOST_THREADS: u32 = 512;
+
+/// Segments that are few enough.
+pub struct Few {
+    bounds: SegmentBounds,
+    tuning: Tuning,
+}
+
+impl Few {
+    pub fn new(
+        call: &Call,
+        items: Length,
+        segments: Segments,
+        overlap: Overlap,
+    ) -> Result<Option<Self>> {
+        let tuning = call.tuning(&tunings::FEW_SEGMENTS);
+        tuning.check()?;
+        let threads = tuning.threads.min(MOST_THREADS);
+        let tuning = Tuning {
+            threads,
+            shared_bytes: tuning.shared_bytes.max(threads * THREAD_BYTES),
+            ..tuning
+        };
+        let count = segments.count(items.capacity() as usize)?;
+        let tile_items = u64::from(threads * tuning.max_items_per_thread);
+        let most_items = tile_items * u64::from(tuning.min_tiles.max(1)) * knob("WF_ITEMS", 4);
+        let is_few = (1..=(LANES * threads) as usize).contains(&count)
+            && items.capacity() <= most_items.min(1 << 30);
+        if !(is_few && items.is_exact() && segments.are_counted_by_the_host()) {
+            return Ok(None);
+        }
+        if let Some(rows) = segments.rows(items)?
+            && rows.len > knob("WF_ROWS", 0)
+        {
+            return Ok(None);
+        }
+        let bounds = segments.bounds(call, (count as u32, items.capacity() as u32), overlap)?;
+        Ok(Some(Self { bounds, tuning }))
+    }
+
+    pub fn launch<K: Kernel, A: Copy>(
+        self,
+        call: &Call,
+        entry: fn() -> Entry<K>,
+        kernel: impl Fn(Crew<A>) -> K,
+    ) -> Result<()> {
+        let Self { bounds: bounds @ SegmentBounds { count, items, .. }, tuning } = self;
+        // SAFETY: a kernel that is only asked for its size, or that has no helpers, does not access it.
+        let look_back = LookBack::new(
+            unsafe { Global::from_address(0) },
+            LookBack::<A>::scratch_words(0, 0),
+            0,
+        );
+        let sized = |quads| Crew {
+            team_shift: 0,
+            warp_items: Stage::capacity_for(quads),
+            longest: 0,
+            helpers: 0,
+            bounds,
+            look_back,
+        };
+        let (threads, quads) =
+            tuning.shape(u64::MAX, &|threads, quads| kernel(sized(quads)).shared_bytes(threads));
+        let (crew, warps) = (sized(quads), threads / LANES);
+
+        let wanted = (items / count).div_ceil(knob("WF_SHARE", 256) as u32).next_power_of_two();
+        let team_shift = wanted
+            .min(knob("WF_WARPS", 4096) as u32 / count)
+            .max(1)
+            .ilog2()
+            .min(warps.trailing_zeros());
+        let usual_share = ((items / count) >> team_shift).min(items / 4096);
+        let longest = (4 * usual_share.max(crew.warp_items)) << team_shift;
+        let longest = if bounds.form == SegmentForm::Rows { items } else { longest };
+        let helpers = if items <= longest {
+            0
+        } else {
+            (items / (8 * threads)).clamp(1, (knob("WF_HELPERS", 128) as u32).min(threads))
+        };
+        let grid = Grid::new(helpers + (count << team_shift).div_ceil(warps), threads);
+        let launch = |look_back| {
+            call.launch_entry(
+                entry(),
+                &kernel(Crew { team_shift, longest, helpers, look_back, ..crew }),
+                grid,
+            )
+        };
+        match helpers {
+            0 => launch(look_back),
+            _ => call.with_look_back(helpers.into(), launch),
+        }
+    }
+}
