@@ -1,4 +1,5 @@
-//! Solves a Poisson problem on a square by conjugate gradients with a Jacobi preconditioner.
+//! Solves a Poisson problem on a square by conjugate gradients with Jacobi's preconditioner, and
+//! then with IC(0).
 //!
 //! Every scalar stays on the device, so an iteration is one graph replay.
 //!
@@ -9,7 +10,7 @@
 use std::error::Error;
 
 use warpfold::{Buffer, Device, DeviceOptions, DeviceReduce, DeviceTransform, Scalar, Stream};
-use warpfold_sparse::{Csr, Owned, SpmvPlan};
+use warpfold_sparse::{Csr, IncompleteFactors, Owned, SpmvPlan};
 
 const TOLERANCE: f64 = 1e-10;
 /// The host waits for the residual only after this many iterations.
@@ -37,10 +38,36 @@ fn laplacian(stream: &Stream, side: u32) -> warpfold::Result<Csr<f64>> {
     Csr::from_host(stream, (points, points), &offsets, &columns, &values)
 }
 
+/// What stands in for the matrix, and is easier to solve with.
+enum Preconditioner {
+    Jacobi(Buffer<f64>),
+    Cholesky(Box<IncompleteFactors<f64>>),
+}
+
+impl Preconditioner {
+    fn jacobi(stream: &Stream, a: &Csr<f64>) -> warpfold::Result<Self> {
+        let mut diagonal = stream.allocate(a.rows())?;
+        a.diagonal(stream, &mut diagonal).map(|()| Self::Jacobi(diagonal))
+    }
+
+    fn cholesky(stream: &Stream, a: &Csr<f64>) -> warpfold::Result<Self> {
+        a.ic0(stream).map(Box::new).map(Self::Cholesky)
+    }
+
+    fn solve(&self, stream: &Stream, r: &Buffer<f64>, z: &mut Buffer<f64>) -> warpfold::Result<()> {
+        match self {
+            Self::Jacobi(diagonal) => DeviceTransform::divide(stream, r, diagonal, z),
+            Self::Cholesky(factors) => factors.solve(stream, r, z),
+        }
+    }
+}
+
+type Precondition = fn(&Stream, &Csr<f64>) -> warpfold::Result<Preconditioner>;
+
 /// The vectors and scalars of the method, under their usual names.
 struct Solver {
     a: SpmvPlan<Owned, f64>,
-    diagonal: Buffer<f64>,
+    m: Preconditioner,
     u: Buffer<f64>,
     r: Buffer<f64>,
     z: Buffer<f64>,
@@ -54,13 +81,16 @@ struct Solver {
 
 impl Solver {
     /// Starts on `A u = b` from `u = 0`.
-    fn new(stream: &Stream, a: Csr<f64>, b: &[f64]) -> warpfold::Result<Self> {
+    fn new(
+        stream: &Stream,
+        a: Csr<f64>,
+        b: &[f64],
+        precondition: Precondition,
+    ) -> warpfold::Result<Self> {
         let (vector, scalar) = (|| stream.zeroed(b.len()), || stream.scalar(1.0));
-        let mut diagonal = vector()?;
-        a.diagonal(stream, &mut diagonal)?;
         Ok(Self {
+            m: precondition(stream, &a)?,
             a: SpmvPlan::new(stream, a)?,
-            diagonal,
             u: vector()?,
             r: stream.upload(b)?,
             z: vector()?,
@@ -74,7 +104,7 @@ impl Solver {
     }
 
     fn iterate(&mut self, stream: &Stream) -> warpfold::Result<()> {
-        let Self { a, diagonal, u, r, z, p, q, rz, divisor, factor, negated } = self;
+        let Self { a, m, u, r, z, p, q, rz, divisor, factor, negated } = self;
         // A guard for a residual that is exactly zero in the middle of a batch.
         let quotient = |rz: &Scalar<f64>, divisor: &mut Scalar<f64>, factor: &mut Scalar<f64>| {
             DeviceTransform::fill(stream, &mut *factor, f64::MIN_POSITIVE)?;
@@ -83,7 +113,7 @@ impl Solver {
         };
 
         // The direction: p = z + beta p.
-        DeviceTransform::divide(stream, &*r, &*diagonal, &mut *z)?;
+        m.solve(stream, r, z)?;
         stream.copy(&*rz, &mut *divisor)?;
         DeviceReduce::dot_into(stream, &*r, &*z, &mut *rz)?;
         quotient(rz, divisor, factor)?;
@@ -100,7 +130,11 @@ impl Solver {
 }
 
 /// Returns the iterations taken, and the greatest error against the known solution.
-fn solve(device: &Device, side: u32) -> Result<(usize, f64), Box<dyn Error>> {
+fn solve(
+    device: &Device,
+    side: u32,
+    precondition: Precondition,
+) -> Result<(usize, f64), Box<dyn Error>> {
     // The stencil is exact for u = x (1 - x) y (1 - y), so all the error is the solver's.
     let step = 1.0 / f64::from(side + 1);
     let arch = |at: u32| f64::from(at + 1) * step * (1.0 - f64::from(at + 1) * step);
@@ -108,7 +142,7 @@ fn solve(device: &Device, side: u32) -> Result<(usize, f64), Box<dyn Error>> {
     let b: Vec<_> = arches().map(|(x, y)| 2.0 * (x + y) * step * step).collect();
 
     let stream = device.stream()?;
-    let mut solver = Solver::new(&stream, laplacian(&stream, side)?, &b)?;
+    let mut solver = Solver::new(&stream, laplacian(&stream, side)?, &b, precondition)?;
     let residual =
         |solver: &Solver| DeviceReduce::dot(&stream, &solver.r, &solver.r).map(f64::sqrt);
     let goal = TOLERANCE * residual(&solver)?;
@@ -129,17 +163,24 @@ fn main() -> Result<(), Box<dyn Error>> {
     let side = std::env::args().nth(1).map_or(Ok(32), |side| side.parse::<u16>());
     let side = side.ok().filter(|&side| side > 0).ok_or("the side is a number from 1 to 65535")?;
     let device = Device::open(&DeviceOptions::from_env()?)?;
-    let (iterations, error) = solve(&device, side.into())?;
-    println!("{side} x {side} points on {device}: {iterations} iterations, error {error:.1e}");
+    println!("{side} x {side} points on {device}");
+    for (name, precondition) in
+        [("Jacobi", Preconditioner::jacobi as Precondition), ("IC(0)", Preconditioner::cholesky)]
+    {
+        let (iterations, error) = solve(&device, side.into(), precondition)?;
+        println!("{name}: {iterations} iterations, error {error:.1e}");
+    }
     Ok(())
 }
 
 #[test]
-fn it_finds_the_known_solution() -> Result<(), Box<dyn Error>> {
+fn it_finds_the_known_solution_and_sooner_with_ic0() -> Result<(), Box<dyn Error>> {
     let device = Device::open(&DeviceOptions::from_env()?)?;
     for side in [1, 12] {
-        let (iterations, error) = solve(&device, side)?;
-        assert!(iterations <= 40 && error < 1e-10, "{iterations} iterations, error {error}");
+        let jacobi = solve(&device, side, Preconditioner::jacobi)?;
+        let cholesky = solve(&device, side, Preconditioner::cholesky)?;
+        assert!(jacobi.0 <= 40 && jacobi.1.max(cholesky.1) < 1e-10, "{jacobi:?}, {cholesky:?}");
+        assert!(side == 1 || cholesky.0 < jacobi.0, "{jacobi:?}, {cholesky:?}");
     }
     Ok(())
 }

@@ -59,6 +59,31 @@ pub(crate) fn expect_len(
     }
 }
 
+/// Checks that the matrix `argument` has the `expected` shape, which is that of `other`.
+pub(crate) fn expect_shape(
+    argument: &'static str,
+    (rows, cols): (usize, usize),
+    other: &str,
+    expected: (usize, usize),
+) -> Result<()> {
+    if (rows, cols) == expected {
+        return Ok(());
+    }
+    let reason = format!("is {rows} x {cols}, but {other} is {} x {}", expected.0, expected.1);
+    Err(Error::invalid(argument, reason))
+}
+
+/// The shape of the product of a matrix and `b`.
+pub(crate) fn product_shape(a: (usize, usize), b: (usize, usize)) -> Result<(usize, usize)> {
+    if a.1 == b.0 {
+        return Ok((a.0, b.1));
+    }
+    Err(Error::invalid(
+        "b",
+        format!("has {} rows, but the matrix before it has {} columns", b.0, a.1),
+    ))
+}
+
 /// What the length of the counts follows from.
 pub(crate) fn lines<A: Axis>() -> &'static str {
     if A::IS_ROWS { "the matrix's rows" } else { "the matrix's columns" }

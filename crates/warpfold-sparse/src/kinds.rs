@@ -15,6 +15,15 @@ pub enum IndexBase {
     One = 1,
 }
 
+/// One side of the main diagonal, with that diagonal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Triangle {
+    /// The places whose column is at most their row.
+    Lower,
+    /// The places whose column is at least their row.
+    Upper,
+}
+
 /// What a matrix's offsets run over: [`Rows`] or [`Columns`]. This trait is sealed.
 pub trait Axis: Sealed + 'static {
     /// The other one.

@@ -1,4 +1,4 @@
-//! Sparse matrices on NVIDIA GPUs, at any size: CSR and CSC, to and from dense, and SpMV.
+//! Sparse matrices on NVIDIA GPUs, at any size: CSR and CSC, their sums and products, and triangular solves.
 //!
 //! ```
 //! use warpfold::Device;
@@ -15,6 +15,7 @@
 //!
 //! [`Csr`], [`Csc`] and their views are all one type, [`Compressed`], whose page lists their methods.
 
+mod algebra;
 mod any;
 mod assembly;
 mod checks;
@@ -29,23 +30,23 @@ mod matrix;
 mod outputs;
 mod parts;
 mod spmv;
+mod triangular;
 mod validate;
 mod value;
 
+pub use algebra::Semiring;
 pub use any::{AnyCompressed, AnyCsc, AnyCsr};
 pub use assembly::{Coo, CooBuilder, TransposePlan};
 pub use dense::{AsDense, Dense, DenseMut, Estimate, Layout};
 pub use host::{HostCsr, HostDense};
 #[cfg(feature = "files")]
-pub use interop::files::FileError;
-#[cfg(feature = "files")]
-#[doc(hidden)]
-pub use interop::files::file_values;
+pub use interop::files::{FileError, MatrixFile, Written, file_values};
 #[cfg(feature = "ndarray")]
 pub use interop::ndarray::DenseBuffer;
-pub use kinds::{Axis, Borrowed, Columns, IndexBase, Owned, Rows, Storage};
+pub use kinds::{Axis, Borrowed, Columns, IndexBase, Owned, Rows, Storage, Triangle};
 pub use matrix::{Compressed, Csc, CscView, Csr, CsrView};
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use outputs::Outputs;
 pub use spmv::{PlanFormat, PlanOptions, SpmvPlan};
-pub use value::Value;
+pub use triangular::{Diagonal, IncompleteFactors, TriangularPlan};
+pub use value::{FloatValue, Value};

@@ -159,6 +159,7 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         let structure = Structure {
             offsets,
             indices: I::indices(indices),
+            columns: Offsets::new(indices, base),
             base: base.into(),
             rows: self.facts.lines as u64,
             nnz: self.nnz() as u64,

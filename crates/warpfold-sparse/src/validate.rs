@@ -2,44 +2,29 @@
 
 use warpfold::launch::Check;
 use warpfold::{Buffer, FaultKind, Index, Result, Slice, Stream};
+use warpfold_csr::Rule;
 use warpfold_sparse_kernels::{CheckIndices, CheckOffsets, SampleColumns, Sparse, Summary};
 
 use crate::checks::{Limit, check_shape, expect_len, lines_and_one};
 use crate::launch::thread_grid;
 use crate::{Axis, Compressed, IndexBase, Storage, Value};
 
-const fn offsets(kind: FaultKind, sentence: &'static str) -> Check {
-    Check::new(kind, "offsets", sentence)
+const fn offsets(kind: FaultKind, rule: Rule) -> Check {
+    Check::new(kind, "offsets", rule.sentence())
 }
 
-const fn indices(sentence: &'static str) -> Check {
-    Check::new(FaultKind::OutOfRange, "indices", sentence)
+const fn indices(rule: Rule) -> Check {
+    Check::new(FaultKind::OutOfRange, "indices", rule.sentence())
 }
 
-static WRONG_FIRST: Check =
-    offsets(FaultKind::Mismatch, "offsets[0] is {found}, but the index base is {expected}");
-static WRONG_LAST: Check = offsets(
-    FaultKind::Mismatch,
-    "offsets[{position}], the last, is {found}, but the entries end at {expected}",
-);
-static TOO_LARGE: Check = offsets(
-    FaultKind::OutOfRange,
-    "offsets[{position}] is {found}, but the entries end at {expected}",
-);
-static DECREASING: Check = offsets(
-    FaultKind::Decreasing,
-    "offsets[{position}] is {found}, below the {expected} before it",
-);
+static WRONG_FIRST: Check = offsets(FaultKind::Mismatch, Rule::First);
+static WRONG_LAST: Check = offsets(FaultKind::Mismatch, Rule::Last);
+static TOO_LARGE: Check = offsets(FaultKind::OutOfRange, Rule::Bounded);
+static DECREASING: Check = offsets(FaultKind::Decreasing, Rule::Rising);
 /// For a CSC and a CSR, and for each index base.
 static OUT_OF_RANGE: [[Check; 2]; 2] = [
-    [
-        indices("indices[{position}] is {found}, but the matrix has {expected} rows"),
-        indices("indices[{position}] is {found}, but the rows are 1 to {expected}"),
-    ],
-    [
-        indices("indices[{position}] is {found}, but the matrix has {expected} columns"),
-        indices("indices[{position}] is {found}, but the columns are 1 to {expected}"),
-    ],
+    [indices(Rule::Row), indices(Rule::RowFromOne)],
+    [indices(Rule::Column), indices(Rule::ColumnFromOne)],
 ];
 
 /// Up to 16 windows of entries, evenly spaced, and a bitmap of at most 1 MiB for their columns.

@@ -4,12 +4,18 @@ use std::fmt::Debug;
 
 use bytemuck::Pod;
 use num_complex::{Complex32, Complex64};
-use warpfold_sparse_kernels::{Field, Kernels, Sparse};
+use warpfold::closures::Number;
+use warpfold_sparse_kernels::triangular::FloatField;
+use warpfold_sparse_kernels::{Field, Kernels, Solves, Sparse};
 
-/// A type of a matrix's values: `f32`, `f64`, [`Complex32`] or [`Complex64`].
+/// A type of a matrix's values: `f32`, `f64`, [`Complex32`], [`Complex64`], `i32` or `i64`.
 ///
-/// Each has `+`, `*`, and the constants `ZERO` and `ONE`. This trait is sealed.
-pub trait Value: Field + Pod + Debug + Send + Sync + Shipped {}
+/// Each has `+`, `*`, and the constants `ZERO` and `ONE`. In a matrix's sums and products,
+/// integers wrap. This trait is sealed.
+pub trait Value: Field + Number + Pod + Debug + Send + Sync + Shipped {}
+
+/// A [`Value`] that has division: all but the integers. This trait is sealed.
+pub trait FloatValue: Value + FloatField + Shipped<Table: Solves<Self>> {}
 
 /// The kernels of a type. Public in name only.
 pub trait Shipped: Field {
@@ -26,4 +32,9 @@ macro_rules! values {
     )*};
 }
 
-values!(f32, f64, Complex32, Complex64);
+values!(f32, f64, Complex32, Complex64, i32, i64);
+
+impl FloatValue for f32 {}
+impl FloatValue for f64 {}
+impl FloatValue for Complex32 {}
+impl FloatValue for Complex64 {}

@@ -1,9 +1,9 @@
 //! How scattered a matrix's columns are, from a sample of its entries.
 
-use warpfold_device::grid::Indices;
+use warpfold_device::grid::{Indices, tasks};
+use warpfold_device::thread::div_rem;
 use warpfold_device::{Block, Global, Kernel};
 
-use crate::tasks;
 use crate::validate::add_up;
 
 /// Counts the groups of columns that some windows of entries touch. Any grid will do.
@@ -39,7 +39,7 @@ impl Kernel for SampleColumns {
         let mut count = 0;
         for sample in tasks::of_thread(block, self.samples) {
             // Warps take the windows in turn, so that few want the same word at once.
-            let (row, window) = tasks::split(sample / 32, (self.samples / Self::WINDOW).max(1));
+            let (row, window) = div_rem(sample / 32, (self.samples / Self::WINDOW).max(1));
             let entry = window * self.stride + 32 * row + sample % 32;
             let group = self.indices.load(entry) / Self::GROUP;
             let (word, bit) = ((group / 64) & (self.words - 1), 1 << (group % 64));

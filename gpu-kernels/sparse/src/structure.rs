@@ -3,11 +3,11 @@
 use core::ops::Range;
 
 use warpfold_device::grid::Indices;
+use warpfold_device::thread::unrolled;
 use warpfold_device::warp::WarpCopy;
 use warpfold_device::{Global, Warp};
 
 use crate::Field;
-use crate::tasks::unrolled;
 
 /// Validated offsets of 32 or 64 bits. None is negative, so their sign does not matter.
 #[repr(C)]
@@ -51,6 +51,12 @@ impl Offsets {
         unrolled(|k| offsets[k as usize] - u64::from(self.base))
     }
 
+    /// The low half of an item as it is stored, with the base in it.
+    #[inline(always)]
+    pub(crate) fn stored_low_half(&self, at: u64) -> u32 {
+        self.words.load(at << self.shift)
+    }
+
     /// The positions of the entries of `row`.
     #[inline(always)]
     pub fn entries(&self, row: u64) -> Range<u64> {
@@ -85,6 +91,8 @@ pub struct Structure {
     pub offsets: Offsets,
     /// Each entry's column, counted from `base`.
     pub indices: Indices,
+    /// The same array, in the form that reads several columns at once.
+    pub columns: Offsets,
     /// Zero or one.
     pub base: u64,
     /// The number of rows.
@@ -98,6 +106,12 @@ impl Structure {
     #[inline(always)]
     pub fn column(&self, entry: u64) -> u64 {
         self.indices.load(entry) - self.base
+    }
+
+    /// The columns of several `entries`, with all loads in flight together.
+    #[inline(always)]
+    pub(crate) fn columns<const N: usize>(&self, entries: &[u64; N]) -> [u64; N] {
+        self.columns.starts(entries)
     }
 }
 
@@ -117,4 +131,16 @@ impl<T: Field> Matrix<T> {
     pub fn value(&self, entry: u64) -> T {
         if self.values.is_null() { T::ONE } else { self.values.load(entry) }
     }
+
+    /// The values of several `entries`, with all loads in flight together.
+    #[inline(always)]
+    pub(crate) fn values<const N: usize>(&self, entries: &[u64; N]) -> [T; N] {
+        values_at(self.values, entries)
+    }
+}
+
+/// Several items of `values`, which is null for ones.
+#[inline(always)]
+pub(crate) fn values_at<T: Field, const N: usize>(values: Global<T>, entries: &[u64; N]) -> [T; N] {
+    if values.is_null() { [T::ONE; N] } else { unrolled(|k| values.load(entries[k as usize])) }
 }

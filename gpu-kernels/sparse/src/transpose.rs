@@ -1,9 +1,9 @@
 //! The transpose of a matrix whose neighbouring entries stay near each other.
 
-use warpfold_device::grid::Indices;
+use warpfold_device::grid::{Indices, tasks};
+use warpfold_device::thread::{each, unrolled};
 use warpfold_device::{Block, Global, Kernel};
 
-use crate::tasks;
 use crate::validate::add_up;
 
 /// Counts the sampled entries whose column is within `reach` of the next entry's.
@@ -52,13 +52,12 @@ impl<T: Copy + 'static> Kernel for GatherEntries<T> {
         let first = u64::from(block.index()) * 4 * threads + u64::from(block.thread());
         let place = |step| first + u64::from(step) * threads;
         // Places past the end read the last one, so that no branch parts the loads.
-        let order: [u32; 4] =
-            tasks::unrolled(|step| self.order.load(place(step).min(self.nnz - 1)));
-        let entries: [_; 4] = tasks::unrolled(|step| {
+        let order: [u32; 4] = unrolled(|step| self.order.load(place(step).min(self.nnz - 1)));
+        let entries: [_; 4] = unrolled(|step| {
             let entry = order[step as usize].into();
             (self.rows.load(entry), self.values.load(entry))
         });
-        tasks::each(&entries, |step, (row, value)| {
+        each(&entries, |step, (row, value)| {
             if place(step) < self.nnz {
                 self.rows_out.store(place(step), row.into());
                 self.values_out.store(place(step), value);

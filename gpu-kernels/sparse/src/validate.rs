@@ -1,11 +1,10 @@
 //! The checks that a matrix passes once, so that no later kernel needs any.
 
-use warpfold_device::grid::{Faults, Indices};
+use warpfold_csr::{Rule, Span, is_within};
+use warpfold_device::grid::{Faults, Indices, tasks};
 use warpfold_device::simt::opaque;
 use warpfold_device::warp::WarpReduce;
 use warpfold_device::{Block, Global, Kernel};
-
-use crate::tasks;
 
 /// The words, zero at first, in which the checks sum up what they saw.
 #[derive(Debug)]
@@ -45,16 +44,15 @@ impl CheckOffsets {
     /// The fault at `position`, if there is one, and what was expected there.
     #[inline(always)]
     fn fault(&self, position: u64, before: u64, offset: u64) -> Option<(Faults, u64)> {
-        let last = self.base + self.nnz;
-        if position == 0 && offset != self.base {
-            Some((self.wrong_first, self.base))
-        } else if position == self.rows && offset != last {
-            Some((self.wrong_last, last))
-        } else if offset.cast_signed() < before.cast_signed() {
-            Some((self.decreasing, before))
-        } else {
-            (offset > last).then_some((self.too_large, last))
-        }
+        let span = Span { lines: self.rows, base: self.base, nnz: self.nnz };
+        let (rule, expected) = span.judge(position, before, offset)?;
+        let faults = match rule {
+            Rule::First => self.wrong_first,
+            Rule::Last => self.wrong_last,
+            Rule::Rising => self.decreasing,
+            _ => self.too_large,
+        };
+        Some((faults, expected))
     }
 }
 
@@ -100,7 +98,7 @@ impl Kernel for CheckIndices {
         for entry in tasks::of_thread(block, self.nnz) {
             let (before, index) =
                 (self.indices.load(entry.saturating_sub(1)), self.indices.load(entry));
-            if index.wrapping_sub(self.base) >= self.cols {
+            if !is_within(index, self.base, self.cols) {
                 self.out_of_range.report(entry, index, self.cols);
             }
             descents += u64::from(entry > 0 && index <= before);

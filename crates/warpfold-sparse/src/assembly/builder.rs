@@ -1,6 +1,7 @@
 //! Collecting entries on the host.
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use warpfold::{Error, Index, Result, Stream};
 
@@ -17,7 +18,7 @@ type Place = [Option<u64>; 2];
 
 /// Collects a matrix's entries on the host, in any order. Its memory follows the entries alone.
 ///
-/// Rows and columns count from zero. A call that fails changes nothing.
+/// Rows and columns count from zero. A call that fails or panics changes nothing.
 ///
 /// ```
 /// # use warpfold_sparse::CooBuilder;
@@ -110,15 +111,16 @@ impl<T: Value, I: Index> CooBuilder<T, I> {
         put: fn(&mut Self, usize, usize, T) -> Result<()>,
     ) -> Result<()> {
         let (len, inserts) = (self.values.len(), self.inserts.len());
-        let result =
-            entries.into_iter().try_for_each(|(row, col, value)| put(self, row, col, value));
-        if result.is_err() {
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            entries.into_iter().try_for_each(|(row, col, value)| put(self, row, col, value))
+        }));
+        if !matches!(result, Ok(Ok(()))) {
             self.rows.truncate(len);
             self.cols.truncate(len);
             self.values.truncate(len);
             self.inserts.truncate(inserts);
         }
-        result
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     /// Walks back from the last entry, and drops those whose place a later insert has taken.

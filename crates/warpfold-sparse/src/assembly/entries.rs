@@ -5,7 +5,8 @@ use warpfold::{Slice, SliceMut, SortOptions, Stream};
 use warpfold_device::grid::Length;
 use warpfold_device::sources::{Constant, Store};
 use warpfold_sparse_kernels::Sparse;
-use warpfold_sparse_kernels::assembly::{BATCH, CountBelow};
+use warpfold_sparse_kernels::assembly::CountBelow;
+use warpfold_sparse_kernels::walks::BATCH;
 
 use crate::checks::Limit;
 use crate::launch::warp_grid;
@@ -15,7 +16,7 @@ pub(super) const THREADS: u32 = 256;
 
 /// Entries that are all within their matrix.
 #[derive(Clone, Copy)]
-pub(super) struct Entries<'a, T, I> {
+pub(crate) struct Entries<'a, T, I> {
     /// The line that each is in, and its place in that line.
     pub lines: Slice<'a, I>,
     pub places: Slice<'a, I>,
@@ -39,7 +40,7 @@ pub(super) struct Outline {
 }
 
 /// Room for the places and values of sorted entries. A pattern leaves the values alone.
-pub(super) type Room<'a, T, I> = (SliceMut<'a, I>, SliceMut<'a, T>);
+pub(crate) type Room<'a, T, I> = (SliceMut<'a, I>, SliceMut<'a, T>);
 
 impl<T: Value, I: Index> Entries<'_, T, I> {
     /// The entries of the transpose.
@@ -75,7 +76,7 @@ impl<T: Value, I: Index> Entries<'_, T, I> {
 
 impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I> {
     /// Fails unless `I` can name every line.
-    pub(super) fn check_lines_fit(&self) -> Result<()> {
+    pub(crate) fn check_lines_fit(&self) -> Result<()> {
         let last = (self.facts.lines as u64 + self.base() as u64).saturating_sub(1);
         Limit::of::<I>().check("indices", last)
     }
@@ -93,12 +94,12 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
     }
 
     /// Writes the line of each entry.
-    pub(super) fn expand_lines<L: Index>(&self, stream: &Stream, lines: SliceMut<L>) -> Result<()> {
+    pub(crate) fn expand_lines<L: Index>(&self, stream: &Stream, lines: SliceMut<L>) -> Result<()> {
         count_below(stream, self.offsets().slice(1..)?, 1, self.base(), lines)
     }
 
     /// Calls `work` with this matrix's entries, whose lines are kept in scratch meanwhile.
-    pub(super) fn with_entries<R>(
+    pub(crate) fn with_entries<R>(
         &self,
         stream: &Stream,
         work: impl FnOnce(Entries<T, I>) -> Result<R>,
@@ -157,7 +158,7 @@ fn count_below<K: Index, C: Index>(
 }
 
 /// Writes the values that a pattern stands for.
-pub(super) fn fill_ones<T: Value>(stream: &Stream, values: SliceMut<T>) -> Result<()> {
+pub(crate) fn fill_ones<T: Value>(stream: &Stream, values: SliceMut<T>) -> Result<()> {
     let length = Length::exact(values.len() as u64);
     // SAFETY: the kernel writes each item of `values` once.
     unsafe {

@@ -14,4 +14,6 @@ mod transpose_plan;
 
 pub use builder::CooBuilder;
 pub use coo::Coo;
+pub(crate) use entries::fill_ones;
 pub use transpose_plan::TransposePlan;
+pub(crate) use transpose_plan::conjugate;

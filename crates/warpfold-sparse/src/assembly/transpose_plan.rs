@@ -95,7 +95,7 @@ impl<T: Value, O: Index, I: Index> fmt::Debug for TransposePlan<T, O, I> {
     }
 }
 
-fn conjugate<T: Value>(stream: &Stream, values: SliceMut<T>) -> Result<()> {
+pub(crate) fn conjugate<T: Value>(stream: &Stream, values: SliceMut<T>) -> Result<()> {
     let length = Length::exact(values.len() as u64);
     // SAFETY: a thread reads each of its items before it writes it.
     unsafe {

@@ -1,16 +1,29 @@
 //! From CSR and CSC to dense.
 
-use warpfold::{Error, Index, Result, Stream};
-use warpfold_sparse_kernels::dense::{Expand, Step};
+use warpfold::{Buffer, Error, Index, Result, Stream};
+use warpfold_sparse_kernels::Structure;
+use warpfold_sparse_kernels::dense::{Expand, ExpandGroups, Step};
+use warpfold_sparse_kernels::walks::{BATCH, Bands};
 
-use crate::launch::{thread_grid, warp_grid};
+use crate::checks::expect_shape;
+use crate::launch::{null, thread_grid, warp_grid};
 use crate::{Axis, Compressed, DenseMut, Storage, Value};
 
 /// A line gets one more warp for this many entries.
 const WARP_ENTRIES: u64 = 2048;
 
+/// A copy of a matrix's entries in which those that share a place are neighbours, in their order.
+struct Groups<T, I> {
+    lines: Buffer<I>,
+    places: Buffer<I>,
+    values: Buffer<T>,
+}
+
 impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I> {
     /// Writes the matrix out in full. Entries in the same place are added in their order.
+    ///
+    /// A matrix that is not canonical and has a very long line is first sorted, in scratch, if the
+    /// device has room for that.
     ///
     /// ```
     /// # use warpfold_sparse::{Csr, DenseMut};
@@ -23,11 +36,8 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
     /// ```
     pub fn to_dense(&self, stream: &Stream, dense: DenseMut<T>) -> Result<()> {
         let DenseMut { mut items, geometry } = dense;
-        if geometry.shape != self.shape() {
-            let ((rows, cols), (own_rows, own_cols)) = (geometry.shape, self.shape());
-            let reason = format!("is {rows} x {cols}, but the matrix is {own_rows} x {own_cols}");
-            return Err(Error::invalid("dense", reason));
-        }
+        expect_shape("dense", geometry.shape, "the matrix", self.shape())?;
+        let groups = self.groups(stream)?;
         let (runs, run) = geometry.runs();
         let has_gaps = run != geometry.leading_dimension;
         if !has_gaps {
@@ -44,13 +54,58 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                     let grid = thread_grid(dense.rows * dense.cols);
                     call.launch(table, &Expand { matrix, dense, step: Step::Clear }, grid)?;
                 }
-                let warps = self.facts.longest.div_ceil(WARP_ENTRIES);
-                let (step, warps) =
-                    if self.facts.canonical { (Step::Store(warps), warps) } else { (Step::Add, 1) };
                 let dense = geometry.oriented::<A>().at(items);
-                let grid = warp_grid(dense.rows * warps, 256);
-                call.launch(table, &Expand { matrix, dense, step }, grid)
+                let Some(Groups { lines, places, values }) = &groups else {
+                    let (step, warps) = self.expansion(&matrix.structure);
+                    return call.launch(
+                        table,
+                        &Expand { matrix, dense, step },
+                        warp_grid(warps, 256),
+                    );
+                };
+                let kernel = ExpandGroups {
+                    rows: call.indices("scratch", lines)?,
+                    columns: call.indices("scratch", places)?,
+                    values: if values.is_empty() { null() } else { call.read("scratch", values)? },
+                    nnz: self.nnz() as u64,
+                    base: self.base() as u64,
+                    dense,
+                };
+                call.launch(table, &kernel, thread_grid(kernel.nnz))
             })
+        }
+    }
+
+    /// How to write the entries where they lie, and the warps that this takes.
+    fn expansion(&self, structure: &Structure) -> (Step, u64) {
+        if !self.facts.canonical {
+            let bands = Bands::new(structure, structure.rows);
+            return (Step::Add(bands), bands.count());
+        }
+        let each = self.facts.longest.div_ceil(WARP_ENTRIES);
+        match structure.rows.saturating_mul(each) {
+            warps if warps <= structure.nnz / 8 => (Step::Store(each), warps),
+            _ => (Step::Scatter, structure.nnz.div_ceil(BATCH)),
+        }
+    }
+
+    /// The entries sorted by their place in a line, if that is sooner done than the longest line.
+    fn groups(&self, stream: &Stream) -> Result<Option<Groups<T, I>>> {
+        // A warp adds about 20 entries a microsecond. A sort takes 50, and one for 30,000 entries.
+        let is_sooner = self.facts.longest / 20 > 50 + self.nnz() as u64 / 30_000;
+        if self.facts.canonical || !is_sooner || self.check_lines_fit().is_err() {
+            return Ok(None);
+        }
+        let sorted = self.with_entries(stream, |entries| {
+            let mut lines = stream.scratch(self.nnz())?;
+            let mut values = stream.scratch(self.values().map_or(0, |values| values.len()))?;
+            let room = (lines.as_mut_slice(), values.as_mut_slice());
+            let places = entries.flipped().sort_by_line(stream, room)?;
+            Ok(Groups { lines, places, values })
+        });
+        match sorted {
+            Err(Error::OutOfMemory { .. }) => Ok(None),
+            sorted => sorted.map(Some),
         }
     }
 }

@@ -1,8 +1,9 @@
-//! Dense matrices: their views, their non-zeros, and conversions to and from them.
+//! Dense matrices: their views, their non-zeros, conversions to and from them, and products with them.
 
 mod compress;
 mod count;
 mod expand;
+mod product;
 mod survey;
 mod view;
 

@@ -9,7 +9,7 @@ use warpfold_device::grid::Indices;
 use warpfold_device::{Compiled, Global, Kernel};
 use warpfold_sparse_kernels::Sparse;
 use warpfold_sparse_kernels::dense::{
-    Across, Along, Direction, Fill, LongestRow, Mark, Starts, WORD, WriteOffsets,
+    Across, Along, Direction, Fill, Flat, LongestRow, Mark, Starts, WORD, WriteOffsets,
 };
 
 use crate::launch::{null, thread_grid, warp_grid};
@@ -20,10 +20,32 @@ use crate::{Dense, IndexBase, Layout, Value};
 const TUNINGS: Tunings = Tunings::new(Tuning::new(512, 32 << 10), Tuning::new(512, 100 << 10));
 const FILL_ALONG_THREADS: u32 = 128;
 
+/// How the lanes of a warp lie on a matrix.
+#[derive(Clone, Copy, PartialEq)]
+enum Lanes {
+    Along,
+    Across,
+    Flat,
+}
+
+impl Lanes {
+    /// Lanes follow the layout, unless that would leave most of them idle.
+    fn on<T: Value>(dense: &Dense<T>) -> Self {
+        let (rows, cols) = dense.shape();
+        match dense.layout() {
+            _ if cols == 0 => Self::Along,
+            Layout::ColumnMajor if cols > 16 && rows >= 8 => Self::Across,
+            _ if cols as u64 <= Flat::MAX_COLS => Self::Flat,
+            _ => Self::Along,
+        }
+    }
+}
+
 /// Where a matrix's non-zeros are. Takes under 3.6% of its bytes, and 12 bytes a row.
 pub(crate) struct Survey<'a, T> {
     dense: Dense<'a, T>,
-    across: bool,
+    lanes: Lanes,
+    /// The strips in a row, or in all if the rows are flat.
     strips: usize,
     marks: Option<Buffer<u32>>,
     /// The non-zeros before each strip, their total, and room for the most in a row.
@@ -39,35 +61,46 @@ pub(crate) struct Totals {
 impl<'a, T: Value> Survey<'a, T> {
     /// Counts the non-zeros.
     pub fn counting(stream: &Stream, dense: Dense<'a, T>) -> Result<Self> {
-        Self::new(stream, dense, None)
+        Self::new(stream, dense, |_| None)
     }
 
     /// Counts the non-zeros and marks them, for [`fill`](Self::fill).
     pub fn marking(stream: &Stream, dense: Dense<'a, T>) -> Result<Self> {
-        let (rows, cols) = dense.shape();
-        Self::new(stream, dense, Some(stream.scratch(rows * cols.div_ceil(WORD as usize))?))
+        Self::new(stream, dense, Some)
     }
 
-    fn new(stream: &Stream, dense: Dense<'a, T>, marks: Option<Buffer<u32>>) -> Result<Self> {
-        let (rows, cols) = dense.shape();
-        // Lanes follow the layout, unless that would leave most of them idle.
-        let across = cols <= WORD as usize || dense.layout() == Layout::ColumnMajor && rows >= 8;
-        let strip_words = if across { Across::STRIP_WORDS } else { Along::STRIP_WORDS };
-        let strips = cols.div_ceil(strip_words as usize * WORD as usize);
-        let starts = stream.scratch(rows * strips + 2)?;
-        let mut survey = Self { dense, across, strips, marks, starts };
-        if across { survey.mark::<Across>(stream) } else { survey.mark::<Along>(stream) }?;
-        let (counts, total) = survey.starts.slice_mut(..=rows * strips)?.split_at(rows * strips)?;
+    /// `kept` gives the words of marks to keep, of those that there are.
+    fn new(stream: &Stream, dense: Dense<'a, T>, kept: fn(usize) -> Option<usize>) -> Result<Self> {
+        let ((rows, cols), lanes) = (dense.shape(), Lanes::on(&dense));
+        let words = cols.div_ceil(WORD as usize);
+        let strips = match lanes {
+            Lanes::Along => words.div_ceil(Along::STRIP_WORDS as usize),
+            Lanes::Across => words.div_ceil(Across::STRIP_WORDS as usize),
+            Lanes::Flat => (rows * cols).div_ceil(Flat::STRIP as usize),
+        };
+        let (all_strips, marks) = match lanes {
+            Lanes::Flat => (strips, Some(2 * strips * (Flat::STRIP / u64::from(WORD)) as usize)),
+            _ => (rows * strips, kept(rows * words)),
+        };
+        let marks = marks.map(|words| stream.scratch(words)).transpose()?;
+        let mut survey =
+            Self { dense, lanes, strips, marks, starts: stream.scratch(all_strips + 2)? };
+        match lanes {
+            Lanes::Along => survey.mark::<Along>(stream),
+            Lanes::Across => survey.mark::<Across>(stream),
+            Lanes::Flat => survey.mark::<Flat>(stream),
+        }?;
+        let (counts, total) = survey.starts.slice_mut(..=all_strips)?.split_at(all_strips)?;
         DeviceScan::scan_in_place(stream, counts, Sum, ScanOptions::exclusive().total(total))?;
         Ok(survey)
     }
 
-    fn mark<D: Direction>(&mut self, stream: &Stream) -> Result<()>
+    fn mark<D>(&mut self, stream: &Stream) -> Result<()>
     where
         T::Table: Compiled<Mark<T, D>>,
         Mark<T, D>: Kernel,
     {
-        let (tasks, Self { dense, marks, starts, .. }) = (self.tasks::<D>(), self);
+        let (tasks, Self { dense, marks, starts, .. }) = (self.tasks(), self);
         // SAFETY: the view is checked, and each lane writes the words and counts of its own strips.
         unsafe {
             stream.enqueue(|call| {
@@ -85,8 +118,13 @@ impl<'a, T: Value> Survey<'a, T> {
     }
 
     /// The strips of rows that a warp takes together.
-    fn tasks<D: Direction>(&self) -> u64 {
-        (self.rows() as u64).div_ceil(D::ROWS) * self.strips as u64
+    fn tasks(&self) -> u64 {
+        let bands = match self.lanes {
+            Lanes::Along => (self.rows() as u64).div_ceil(Along::ROWS),
+            Lanes::Across => (self.rows() as u64).div_ceil(Across::ROWS),
+            Lanes::Flat => 1,
+        };
+        bands * self.strips as u64
     }
 
     /// A block for each task, with as many warps as fit and have words.
@@ -96,7 +134,7 @@ impl<'a, T: Value> Survey<'a, T> {
         while warps > 1 && kernel.shared_bytes(32 * warps) > bytes {
             warps /= 2;
         }
-        Grid::new(self.tasks::<Across>().min(i32::MAX as u64) as u32, 32 * warps)
+        Grid::new(self.tasks().min(i32::MAX as u64) as u32, 32 * warps)
     }
 
     pub fn rows(&self) -> usize {
@@ -109,7 +147,11 @@ impl<'a, T: Value> Survey<'a, T> {
 
     pub fn starts(&self, call: &Call) -> Result<Starts> {
         let positions = call.read("starts", self.starts.slice(..self.starts.len() - 1)?)?;
-        Ok(Starts { positions, rows: self.rows() as u64, strips: self.strips as u64 })
+        let (stride, flat_marks) = match (self.lanes, &self.marks) {
+            (Lanes::Flat, Some(marks)) => (self.width(), call.read("marks", marks)?),
+            _ => (self.strips, null()),
+        };
+        Ok(Starts { positions, rows: self.rows() as u64, stride: stride as u64, flat_marks })
     }
 
     /// Waits for the number of non-zeros.
@@ -151,14 +193,26 @@ impl<'a, T: Value> Survey<'a, T> {
         let marks = call.read("marks", self.marks.as_ref().expect("the survey has marks"))?;
         let dense = self.dense.geometry.at(call.read("dense", self.dense.items)?);
         let (table, starts) = (T::Table::default(), starts.positions);
-        if self.across {
-            let direction = PhantomData::<Across>;
-            let kernel = Fill { dense, marks, starts, base, indices, values, direction };
-            call.launch(table, &kernel, self.grid_across(call, &kernel))
-        } else {
-            let direction = PhantomData::<Along>;
-            let kernel = Fill { dense, marks, starts, base, indices, values, direction };
-            call.launch(table, &kernel, warp_grid(self.tasks::<Along>(), FILL_ALONG_THREADS))
+        let strips = warp_grid(self.tasks(), FILL_ALONG_THREADS);
+        macro_rules! fill {
+            ($direction:ty) => {
+                Fill {
+                    dense,
+                    marks,
+                    starts,
+                    base,
+                    indices,
+                    values,
+                    direction: PhantomData::<$direction>,
+                }
+            };
+        }
+        match self.lanes {
+            Lanes::Along => call.launch(table, &fill!(Along), strips),
+            Lanes::Across => {
+                call.launch(table, &fill!(Across), self.grid_across(call, &fill!(Across)))
+            }
+            Lanes::Flat => call.launch(table, &fill!(Flat), strips),
         }
     }
 }

@@ -6,7 +6,7 @@ use warpfold::{Error, Index, Result, Streaming};
 use super::tiles::{Cost, Tile, Tiles};
 use super::{HostCsr, HostDense};
 use crate::checks::Limit;
-use crate::host_memory::reserve;
+use crate::host_memory::{reserve, zeroed};
 use crate::{CsrView, IndexBase, Outputs, Value};
 
 impl<T: Value> HostDense<'_, T> {
@@ -66,10 +66,7 @@ struct Assembly<T, O, I> {
 
 impl<T: Value, O: Index, I: Index> Assembly<T, O, I> {
     fn new(rows: usize) -> Result<Self> {
-        let mut offsets = Vec::new();
-        reserve("offsets", &mut offsets, rows + 1)?;
-        offsets.resize(rows + 1, O::zeroed());
-        Ok(Self { offsets, indices: Vec::new(), values: Vec::new() })
+        Ok(Self { offsets: zeroed("offsets", rows + 1)?, indices: Vec::new(), values: Vec::new() })
     }
 
     fn append(

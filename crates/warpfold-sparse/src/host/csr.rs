@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use bytemuck::{bytes_of, pod_read_unaligned};
 use warpfold::{Error, Index, Result};
+use warpfold_csr::{Rule, Span, check_indices};
 
-use super::position;
 use crate::Value;
 use crate::checks::{check_shape, expect_len};
 
@@ -57,25 +58,10 @@ impl<'a, T: Value, O: Index, I: Index> HostCsr<'a, T, O, I> {
         check_shape(self.shape)?;
         expect_len("offsets", offsets, "the rows plus one", rows + 1)?;
         expect_len("values", self.values(), "indices", nnz)?;
-        let wrong = |at: usize, why| {
-            Err(Error::invalid("offsets", format!("hold {} at position {at}, {why}", offsets[at])))
-        };
-        if position(offsets[0]) != 0 {
-            return wrong(0, "but must start at 0".to_owned());
-        }
-        if let Some(at) = offsets.windows(2).position(|pair| pair[1] < pair[0]) {
-            return wrong(at + 1, format!("below the {} before it", offsets[at]));
-        }
-        if position(offsets[rows]) != nnz {
-            return wrong(rows, format!("but the entries end at {nnz}"));
-        }
-        self.indices.iter().position(|&index| position(index) >= cols).map_or(Ok(()), |at| {
-            let reason = format!(
-                "hold {} at position {at}, but the matrix has {cols} columns",
-                self.indices[at]
-            );
-            Err(Error::invalid("indices", reason))
-        })
+        (Span { lines: rows as u64, base: 0, nnz: nnz as u64 }.check(sign_extended(offsets)))
+            .map_err(|breach| Error::invalid("offsets", breach.to_string()))?;
+        check_indices(sign_extended(self.indices()), Rule::Column, cols as u64)
+            .map_err(|breach| Error::invalid("indices", breach.to_string()))
     }
 
     /// The numbers of rows and columns.
@@ -107,6 +93,14 @@ impl<'a, T: Value, O: Index, I: Index> HostCsr<'a, T, O, I> {
     pub fn into_parts(self) -> (Vec<O>, Vec<I>, Vec<T>) {
         (self.offsets.into_owned(), self.indices.into_owned(), self.values.into_owned())
     }
+}
+
+fn sign_extended<I: Index>(items: &[I]) -> impl Iterator<Item = u64> {
+    let negative = |item: &I| match size_of::<I>() {
+        4 => pod_read_unaligned::<i32>(bytes_of(item)) as u64,
+        _ => pod_read_unaligned(bytes_of(item)),
+    };
+    items.iter().map(move |item| (*item).try_into().unwrap_or_else(|_| negative(item)))
 }
 
 impl<T: Value, O: Index, I: Index> fmt::Debug for HostCsr<'_, T, O, I> {

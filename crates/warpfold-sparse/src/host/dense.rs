@@ -28,16 +28,36 @@ use crate::{Layout, Value};
 /// ```
 #[derive(Clone, Copy)]
 pub struct HostDense<'a, T> {
-    pub(super) items: &'a [T],
+    pub(super) items: Items<'a, T>,
     pub(super) shape: (usize, usize),
     pub(super) layout: Layout,
     pub(super) tolerance: f64,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Items<'a, T> {
+    Plain(&'a [T]),
+    /// Items of another type, and the function that gives one as `T`. Only a tile is ever converted.
+    #[cfg_attr(not(feature = "files"), expect(dead_code, reason = "only files have other types"))]
+    Encoded(&'a [u8], fn(&[u8], usize) -> T),
+}
+
 impl<'a, T: Value> HostDense<'a, T> {
     /// The matrix of `shape` whose rows, or columns, follow each other in `items`.
     pub fn new(items: &'a [T], shape: (usize, usize), layout: Layout) -> Result<Self> {
-        check_packed(items.len(), shape).map(|()| Self { items, shape, layout, tolerance: 0.0 })
+        check_packed(items.len(), shape)?;
+        Ok(Self { items: Items::Plain(items), shape, layout, tolerance: 0.0 })
+    }
+
+    /// As [`new`](Self::new), where `read` gives each of the shape's items from `bytes`.
+    #[cfg(feature = "files")]
+    pub(crate) fn encoded(
+        bytes: &'a [u8],
+        read: fn(&[u8], usize) -> T,
+        shape: (usize, usize),
+        layout: Layout,
+    ) -> Self {
+        Self { items: Items::Encoded(bytes, read), shape, layout, tolerance: 0.0 }
     }
 
     /// As [`Dense::drop_tolerance`](crate::Dense::drop_tolerance).

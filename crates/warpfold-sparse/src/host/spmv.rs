@@ -49,10 +49,10 @@ impl<T: Value, O: Index, I: Index> HostCsr<'_, T, O, I> {
         beta: T,
         y: &mut [T],
     ) -> Result<()> {
-        let scale = |factor: T, item: T| if factor == T::ONE { item } else { factor * item };
+        let scale = |factor: T, item: T| if factor == T::ONE { item } else { factor.times(item) };
         self.multiply(streaming, x, y, |product, old| match scale(alpha, product) {
             scaled if beta == T::ZERO => scaled,
-            scaled => scaled + scale(beta, old),
+            scaled => scaled.plus(scale(beta, old)),
         })
     }
 
@@ -78,7 +78,7 @@ impl<T: Value, O: Index, I: Index> HostCsr<'_, T, O, I> {
         let mut store = |piece: Option<Piece>, products: &[T]| {
             let Some(piece) = piece else { return };
             for (row, &product) in piece.rows.clone().zip(products) {
-                match carry.take().map_or(product, |before| before + product) {
+                match carry.take().map_or(product, |before: T| before.plus(product)) {
                     part if piece.splits_a_row && row + 1 == piece.rows.end => carry = Some(part),
                     whole => y[row] = update(whole, y[row]),
                 }

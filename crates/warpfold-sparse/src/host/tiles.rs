@@ -5,6 +5,7 @@ use std::ops::Range;
 use warpfold::streaming::Uploads;
 use warpfold::{Result, Streaming};
 
+use super::dense::Items;
 use super::{FIXED_BYTES, HostDense, MAX_PIECE};
 use crate::{Dense, Layout, Value};
 
@@ -84,12 +85,20 @@ impl<'a, T: Value> Tiles<'a, T> {
             Layout::ColumnMajor => (tile.cols.clone(), tile.rows.clone(), rows),
         };
         let len = runs.len() * part.len();
-        if runs.len() == 1 || part.len() == stride {
+        if let Items::Plain(items) = items
+            && (runs.len() == 1 || part.len() == stride)
+        {
             return uploads.send(&items[runs.start * stride + part.start..][..len]);
         }
         uploads.send_with(len, |packed| {
             for (run, packed) in runs.zip(packed.chunks_exact_mut(part.len())) {
-                packed.copy_from_slice(&items[run * stride..][part.clone()]);
+                let first = run * stride + part.start;
+                match items {
+                    Items::Plain(items) => packed.copy_from_slice(&items[first..][..part.len()]),
+                    Items::Encoded(bytes, read) => {
+                        (first..).zip(packed).for_each(|(at, item)| *item = read(bytes, at));
+                    }
+                }
             }
         })
     }

@@ -61,12 +61,12 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
         y: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
         let vectors = Vectors { alpha: alpha.into(), x: x.into(), beta: beta.into(), y: y.into() };
-        // The cache of other cards may be far smaller or larger, and passes would then only cost.
-        let passes = match stream.device().info().compute_capability {
-            (9, 0) => passes::count(self.view(), options::PANEL_BYTES),
-            _ => 1,
-        };
-        let sizes = PlanOptions::default().sizes::<T>(PlanFormat::uncopied(passes));
+        let (options, card) = (PlanOptions::default(), stream.device().info());
+        // The costs of passes were fitted to one kind of card, and on others they may only lose.
+        let panel_bytes =
+            options.panel_bytes_on(card).filter(|_| card.compute_capability == (9, 0));
+        let passes = panel_bytes.map_or(1, |bytes| passes::count(self.view(), bytes));
+        let sizes = options.sizes::<T>(PlanFormat::uncopied(passes));
         let schedule = Schedule::new(self.rows(), self.nnz(), self.facts.longest, sizes);
         let mut cuts = schedule.cut_words().map(|words| stream.scratch(words)).transpose()?;
         // SAFETY: the matrix is valid, the schedule is its own, and `bind` checks the vectors.

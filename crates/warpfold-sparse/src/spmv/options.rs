@@ -1,9 +1,11 @@
 //! What a plan may do, and what it did.
 
-use warpfold::{Error, Result};
+use warpfold::{DeviceInfo, Error, Result};
 
 /// The bytes of `x` that stay in the L2 cache of an H100.
-pub(super) const PANEL_BYTES: u64 = 22 << 20;
+const PANEL_BYTES: u64 = 22 << 20;
+/// The size of that cache.
+const L2_BYTES: u64 = 50 << 20;
 
 /// The settings of a [`SpmvPlan`](crate::SpmvPlan). The rounding of a product depends on them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +14,8 @@ pub struct PlanOptions {
     /// Whether the plan may keep a narrower copy of the columns: 2.25 or 4 bytes an entry.
     pub narrow_columns: bool,
     /// The bytes of `x` that stay in the L2 cache. If `x` is longer and the columns are scattered,
-    /// the plan multiplies by panels of this width, one after another. `None` forbids that.
+    /// the plan multiplies by panels of this width, one after another. `None` forbids that. On a
+    /// card with a smaller cache than an H100's, panels take at most the default's share of it.
     pub panel_bytes: Option<u64>,
     /// Whether the plan may keep a copy of the matrix in panels. Without one, each panel takes a
     /// pass over the whole matrix.
@@ -53,6 +56,16 @@ impl PlanFormat {
 }
 
 impl PlanOptions {
+    /// The width of the panels on a card, if they are allowed.
+    pub(super) fn panel_bytes_on(&self, card: &DeviceInfo) -> Option<u64> {
+        let most = if card.l2_bytes < L2_BYTES {
+            card.l2_bytes * PANEL_BYTES / L2_BYTES
+        } else {
+            u64::MAX
+        };
+        self.panel_bytes.map(|bytes| bytes.min(most.max(1)))
+    }
+
     /// The sizes for values of type `T` in `format`. `cargo xtask tune spmv` measures others.
     pub(super) fn sizes<T>(&self, format: PlanFormat) -> Sizes {
         let (span, even_divisor) = match (self.span, format) {

@@ -1,6 +1,7 @@
 //! A matrix prepared for many products.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use warpfold::launch::Call;
 use warpfold::{Buffer, Error, Index, Operand, Result, Slice, SliceMut, Stream};
@@ -38,6 +39,8 @@ pub struct SpmvPlan<S: Storage, T: Value, O: Index = u64, I: Index = u32> {
     copy: Copied<T>,
     /// One for each panel of a copy, or else one.
     parts: Vec<Part>,
+    /// Whether the copy has missed a change to the values.
+    is_stale: bool,
 }
 
 enum Copied<T> {
@@ -68,7 +71,8 @@ impl<T: Value> Copied<T> {
         {
             return Ok(Self::Columns16(columns));
         }
-        if let Some(bytes) = options.panel_bytes.filter(|_| options.copy_matrix)
+        let panel_bytes = options.panel_bytes_on(stream.device().info());
+        if let Some(bytes) = panel_bytes.filter(|_| options.copy_matrix)
             && let Some(stack) = if_room(Stack::new(stream, matrix, bytes))?
         {
             return Ok(Self::Panels(stack));
@@ -79,7 +83,7 @@ impl<T: Value> Copied<T> {
         {
             return Ok(Self::Columns32(columns));
         }
-        Ok(Self::Nothing(options.panel_bytes.map_or(1, |bytes| passes::count(matrix, bytes))))
+        Ok(Self::Nothing(panel_bytes.map_or(1, |bytes| passes::count(matrix, bytes))))
     }
 }
 
@@ -105,7 +109,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
             Copied::Panels(stack) => stack.sizes(stream)?,
             _ => vec![matrix.nnz()],
         };
-        let mut plan = Self { matrix, copy, parts: Vec::new() };
+        let mut plan = Self { matrix, copy, parts: Vec::new(), is_stale: false };
         for (panel, nnz) in counts.into_iter().enumerate() {
             let longest = plan.matrix.facts.longest.min(nnz as u64);
             let sizes = options.sizes::<T>(plan.format());
@@ -142,6 +146,10 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
         beta: impl Into<Operand<'a, T>>,
         y: impl Into<SliceMut<'a, T>>,
     ) -> Result<()> {
+        if self.is_stale {
+            let reason = "could not take up its matrix's new values: call `refresh`";
+            return Err(Error::invalid("the plan", reason));
+        }
         let vectors = Vectors { alpha: alpha.into(), x: x.into(), beta: beta.into(), y: y.into() };
         let carries = self.parts.iter().filter_map(|part| part.schedule.carries()).max();
         let passes = if let Copied::Nothing(passes) = self.copy { passes } else { 1 };
@@ -160,11 +168,12 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
     }
 
     /// Takes up values that were changed behind a view of raw memory. Does not wait.
+    ///
+    /// If that fails, a plan that keeps a copy of the values refuses products until it succeeds.
     pub fn refresh(&mut self, stream: &Stream) -> Result<()> {
-        match &mut self.copy {
-            Copied::Panels(stack) => stack.refresh(stream, self.matrix.view()),
-            _ => Ok(()),
-        }
+        let Copied::Panels(stack) = &mut self.copy else { return self.check_device(stream) };
+        self.is_stale = true;
+        stack.refresh(stream, self.matrix.view()).map(|()| self.is_stale = false)
     }
 
     /// What the products read.
@@ -199,6 +208,11 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
         self.matrix
     }
 
+    fn check_device(&self, stream: &Stream) -> Result<()> {
+        // SAFETY: nothing is launched.
+        unsafe { stream.enqueue(|call| self.matrix.bind(call).map(drop)) }
+    }
+
     fn bind(&self, call: &Call) -> Result<Entries<T>> {
         let columns = match &self.copy {
             Copied::Panels(stack) => return stack.bind(call),
@@ -216,16 +230,19 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
 }
 
 impl<T: Value, O: Index, I: Index> SpmvPlan<Owned, T, O, I> {
-    /// Lets `update` change the values in place, and takes them up. Does not wait.
+    /// Lets `update` change the values in place, and takes them up, even if it fails or panics.
+    /// Does not wait.
     pub fn update_values<R>(
         &mut self,
         stream: &Stream,
         update: impl FnOnce(SliceMut<T>) -> Result<R>,
     ) -> Result<R> {
         let no_values = || Error::invalid("matrix", "is a pattern, which has no values");
-        let updated = update(self.matrix.values_mut().ok_or_else(no_values)?);
-        // An update that failed may have changed some.
-        self.refresh(stream).and(updated)
+        self.check_device(stream)?;
+        let values = self.matrix.values_mut().ok_or_else(no_values)?;
+        let updated = catch_unwind(AssertUnwindSafe(|| update(values)));
+        let refreshed = self.refresh(stream);
+        refreshed.and(updated.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 }
 

@@ -1,11 +1,12 @@
 //! A task is one strip of 32 rows, a row to a lane. A warp marks it, and a block fills it.
 
+use warpfold_device::grid::tasks;
 use warpfold_device::simt::{LANES, opaque};
+use warpfold_device::thread::{div_rem, each, unrolled};
 use warpfold_device::{Block, Kernel, Shared, Warp};
 
 use super::{BATCH, Direction, Fill, Mark, Strided, WORD, present};
 use crate::Field;
-use crate::tasks::{self, each, unrolled};
 
 /// Lanes lie across 32 rows. Marks are stored a column of words at a time.
 #[derive(Clone, Copy, Debug)]
@@ -38,8 +39,8 @@ impl Strip {
     fn of<T: Copy>(task: u64, warp: Warp, dense: &Strided<T>) -> Self {
         let (bands, strips) =
             (dense.rows.div_ceil(Across::ROWS), dense.words().div_ceil(Across::STRIP_WORDS));
-        let (group, within) = tasks::split(task, BANDS * strips);
-        let (strip, band) = tasks::split(within, BANDS.min(bands - group * BANDS));
+        let (group, within) = div_rem(task, BANDS * strips);
+        let (strip, band) = div_rem(within, BANDS.min(bands - group * BANDS));
         let band = group * BANDS + band;
         let (row, first) =
             (band * Across::ROWS + u64::from(warp.lane()), strip * Across::STRIP_WORDS);

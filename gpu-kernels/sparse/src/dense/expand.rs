@@ -1,10 +1,15 @@
 //! From CSR to dense.
 
-use warpfold_device::simt::LANES;
-use warpfold_device::{Block, Kernel};
+use core::ops::Range;
+use warpfold_device::grid::{Indices, tasks};
+use warpfold_device::thread::div_rem;
+
+use warpfold_device::simt::{LANES, opaque};
+use warpfold_device::{Block, Global, Kernel, Warp};
 
 use super::Strided;
-use crate::{Field, Matrix, tasks};
+use crate::walks::{Bands, for_each_entry};
+use crate::{Field, Matrix};
 
 /// One of the two steps of writing a matrix out in full.
 #[repr(C)]
@@ -26,8 +31,10 @@ pub enum Step {
     Clear,
     /// Writes entries that all have places of their own. This many warps share a row.
     Store(u64),
-    /// Adds entries in their order, since they may share places. A warp a row.
-    Add,
+    /// As `Store`, for rows that would leave most of those warps idle. A thread an entry.
+    Scatter,
+    /// Adds entries in their order, since they may share places.
+    Add(Bands),
 }
 
 impl<T: Field> Kernel for Expand<T> {
@@ -36,7 +43,19 @@ impl<T: Field> Kernel for Expand<T> {
         match self.step {
             Step::Clear => self.clear(block),
             Step::Store(warps) => self.store(block, warps),
-            Step::Add => self.add(block),
+            Step::Scatter => {
+                for_each_entry(block, &self.matrix.structure, |entry, row| self.put(row, entry))
+            }
+            Step::Add(bands) => bands.for_each_row(
+                block,
+                &self.matrix.structure,
+                |row, entries| {
+                    entries.for_each(|entry| {
+                        self.add(row, self.matrix.structure.column(entry), self.matrix.value(entry))
+                    })
+                },
+                |row, entries| self.add_together(block.warp(), row, entries),
+            ),
         }
     }
 }
@@ -45,7 +64,7 @@ impl<T: Field> Expand<T> {
     #[inline(always)]
     fn clear(&self, block: &Block) {
         for item in tasks::of_thread(block, self.dense.rows * self.dense.cols) {
-            let (row, col) = tasks::split(item, self.dense.cols);
+            let (row, col) = div_rem(item, self.dense.cols);
             self.dense.at(row, col).store(0, T::ZERO);
         }
     }
@@ -55,29 +74,78 @@ impl<T: Field> Expand<T> {
         let structure = &self.matrix.structure;
         for task in tasks::of_warp(block, structure.rows * warps) {
             // Neighbouring warps take neighbouring rows, which share sectors in column-major order.
-            let (part, row) = tasks::split(task, structure.rows);
+            let (part, row) = div_rem(task, structure.rows);
             let entries = structure.offsets.entries(row);
             let mut entry =
                 entries.start + part * u64::from(LANES) + u64::from(block.warp().lane());
             while entry < entries.end {
-                let value = self.matrix.value(entry);
-                self.dense.at(row, structure.column(entry)).store(0, T::ZERO + value);
+                self.put(row, entry);
                 entry += warps * u64::from(LANES);
             }
         }
     }
 
-    /// Each lane adds the entries of every 32nd column, so no two touch the same place.
     #[inline(always)]
-    fn add(&self, block: &Block) {
-        let (lane, structure) = (u64::from(block.warp().lane()), &self.matrix.structure);
-        for row in tasks::of_warp(block, structure.rows) {
-            for entry in structure.offsets.entries(row) {
-                let column = structure.column(entry);
-                if column % u64::from(LANES) == lane {
-                    let place = self.dense.at(row, column);
-                    place.store(0, place.load(0) + self.matrix.value(entry));
+    fn put(&self, row: u64, entry: u64) {
+        let value = self.matrix.value(entry);
+        self.dense.at(row, self.matrix.structure.column(entry)).store(0, T::ZERO + value);
+    }
+
+    #[inline(always)]
+    fn add(&self, row: u64, column: u64, value: T) {
+        let place = self.dense.at(row, column);
+        place.store(0, place.load(0).plus(value));
+    }
+
+    /// The lanes take 32 entries at a time. Those whose columns may be equal take turns.
+    #[inline(always)]
+    fn add_together(&self, warp: Warp, row: u64, Range { mut start, end }: Range<u64>) {
+        while start < end {
+            let entry = start + u64::from(warp.lane());
+            let column = self.matrix.structure.column(entry.min(end - 1));
+            let value = self.matrix.value(entry.min(end - 1));
+            let hash = (column as u32).wrapping_mul(0x9e37_79b9) >> 24;
+            let turn = (warp.peers(hash as u8) & warp.lanes_before()).count_ones();
+            let (turn, mut now) = (if entry < end { turn + 1 } else { 0 }, 1);
+            while warp.ballot(opaque(turn) >= now) != 0 {
+                if opaque(turn) == now {
+                    self.add(row, column, value);
                 }
+                warp.sync();
+                now += 1;
+            }
+            start += u64::from(LANES);
+        }
+    }
+}
+
+/// Writes entries of which those in one place are neighbours, adding them in their order.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields are the entries, and where they go")]
+pub struct ExpandGroups<T> {
+    pub rows: Indices,
+    pub columns: Indices,
+    /// Null for a pattern.
+    pub values: Global<T>,
+    pub nnz: u64,
+    pub base: u64,
+    pub dense: Strided<T>,
+}
+
+impl<T: Field> Kernel for ExpandGroups<T> {
+    #[inline]
+    fn run(&self, block: &Block) {
+        let place_of = |entry| (self.rows.load(entry), self.columns.load(entry));
+        let value = |entry| if self.values.is_null() { T::ONE } else { self.values.load(entry) };
+        for entry in tasks::of_thread(block, self.nnz) {
+            let (before, place) = (place_of(entry.saturating_sub(1)), place_of(entry));
+            let (mut sum, mut next) = (T::ZERO + value(entry), entry + 1);
+            if entry == 0 || before != place {
+                while next < self.nnz && place_of(next) == place {
+                    (sum, next) = (sum.plus(value(next)), next + 1);
+                }
+                self.dense.at(place.0 - self.base, place.1 - self.base).store(0, sum);
             }
         }
     }

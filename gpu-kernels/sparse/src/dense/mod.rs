@@ -3,24 +3,26 @@
 //! Rows are cut into *strips* of columns. [`Mark`] reads the matrix once, and writes a bit for each
 //! item and a count for each strip. A scan turns the counts into the strips' starts. [`Fill`] then
 //! reads only the marked items. Either way neighbouring lanes read neighbouring items: [`Along`] a
-//! row, or [`Across`] 32 rows.
+//! row, or [`Across`] 32 rows. Short rows are taken end to end, as one [`Flat`] row.
 
 mod across;
 mod along;
 mod expand;
+mod flat;
 mod rows;
 
 use core::marker::PhantomData;
 
 pub use across::Across;
 pub use along::Along;
-pub use expand::{Expand, Step};
+pub use expand::{Expand, ExpandGroups, Step};
+pub use flat::Flat;
 pub use rows::{CompareCounts, LongestRow, Starts, WriteCounts, WriteOffsets};
 use warpfold_device::grid::Indices;
 use warpfold_device::simt::opaque;
+use warpfold_device::thread::unrolled;
 use warpfold_device::{Global, Warp};
 
-use crate::tasks::unrolled;
 use crate::{Field, Threshold};
 
 /// The columns that one word of marks stands for.
@@ -44,7 +46,7 @@ pub struct Strided<T> {
 
 impl<T: Copy> Strided<T> {
     #[inline(always)]
-    fn at(&self, row: u64, col: u64) -> Global<T> {
+    pub(crate) fn at(&self, row: u64, col: u64) -> Global<T> {
         self.items.skip(row * self.row_stride + col * self.col_stride)
     }
 
@@ -96,7 +98,7 @@ pub struct Mark<T: Field, D> {
     /// The matrix.
     pub dense: Strided<T>,
     /// What counts as zero.
-    pub threshold: Threshold<T::Real>,
+    pub threshold: Threshold<T::Magnitude>,
     /// Takes a bit for each item, in an order that depends on `D`, unless null.
     pub marks: Global<u32>,
     /// Takes the non-zeros in each strip, row by row.

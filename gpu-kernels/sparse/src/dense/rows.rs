@@ -1,27 +1,33 @@
 //! What follows for each row from the starts of the strips. A thread a row.
 
-use warpfold_device::grid::{Faults, Indices};
+use warpfold_device::grid::{Faults, Indices, tasks};
 use warpfold_device::{Block, Global, Kernel};
 
-use crate::tasks;
+use super::flat::count_before;
 use crate::validate::raise;
 
 /// The non-zeros before each strip, row by row, and then their total.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Starts {
-    /// `rows * strips + 1` positions.
+    /// One more position than there are strips.
     pub positions: Global<u64>,
     /// The number of rows.
     pub rows: u64,
-    /// The strips in a row.
-    pub strips: u64,
+    /// The strips in a row, or its items if the rows are [`Flat`](super::Flat).
+    pub stride: u64,
+    /// The marks of flat rows, and otherwise null.
+    pub flat_marks: Global<u32>,
 }
 
 impl Starts {
     #[inline(always)]
     fn of(&self, row: u64) -> u64 {
-        self.positions.load(row * self.strips)
+        if self.flat_marks.is_null() {
+            self.positions.load(row * self.stride)
+        } else {
+            count_before(row * self.stride, self.flat_marks, self.positions)
+        }
     }
 
     #[inline(always)]

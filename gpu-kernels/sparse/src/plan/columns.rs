@@ -1,12 +1,13 @@
 //! Narrower copies of a matrix's columns. Each is below 2^32, index base included.
 
+use warpfold_device::grid::tasks;
 use warpfold_device::simt::{LANES, opaque};
+use warpfold_device::thread::{each, unrolled};
 use warpfold_device::warp::WarpReduce;
 use warpfold_device::{Block, Global, Kernel, Warp};
 
 use crate::Structure;
 use crate::spmv::{CHUNK, Codes, PAGE_BITS, PAGES, Pages, STEPS};
-use crate::tasks::{self, each, unrolled};
 
 /// Copies the columns to 32 bits. A thread an entry.
 #[repr(C)]

@@ -3,12 +3,13 @@
 //! The panels are stacked, as one CSR with `panels * rows` rows. Its entries are a stable partition
 //! of the matrix's, so an entry's new position is a count of bits in its panel's bitmap.
 
+use warpfold_device::grid::tasks;
 use warpfold_device::simt::{LANES, opaque};
+use warpfold_device::thread::unrolled;
 use warpfold_device::warp::WarpReduce;
 use warpfold_device::{Block, Global, Kernel};
 
 use crate::spmv::STEPS;
-use crate::tasks::{self, below, unrolled};
 use crate::{Field, Matrix, Structure};
 
 /// Which entries are in which panel, for a matrix with fewer than 2^32 entries and columns.
@@ -37,7 +38,7 @@ impl Panels {
     #[inline(always)]
     fn rank(&self, panel: u32, entry: u64) -> u32 {
         let word = u64::from(panel) * self.words + entry / 32;
-        self.ranks.load(word) + (self.bitmaps.load(word) & below(entry as u32 % 32)).count_ones()
+        self.ranks.load(word) + (self.bitmaps.load(word) & ((1 << (entry % 32)) - 1)).count_ones()
     }
 }
 

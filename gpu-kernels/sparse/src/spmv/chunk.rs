@@ -1,9 +1,8 @@
 //! The entries that a warp loads at once, and the ways in which their columns are stored.
 
 use warpfold_device::simt::LANES;
+use warpfold_device::thread::unrolled;
 use warpfold_device::{Global, Warp};
-
-use crate::tasks::unrolled;
 
 /// The entries of a chunk that one lane takes.
 pub const STEPS: usize = 8;

@@ -2,13 +2,14 @@
 
 use warpfold_device::grid::Operand;
 use warpfold_device::simt::{LANES, opaque};
+use warpfold_device::thread::unrolled;
 use warpfold_device::warp::WarpCopy;
 use warpfold_device::{Block, Global, Kernel, Warp};
 
 use super::spans::Span;
 use super::sums::Products;
 use super::{CHUNK, Chunk, Columns, STEPS, Spans};
-use crate::tasks::unrolled;
+use crate::field::scale;
 use crate::{Field, Offsets};
 
 const MOST_PREFETCHED_ROWS: u32 = 2048;
@@ -224,16 +225,10 @@ impl<'a, T: Field, C> Rows<'a, T, C> {
     fn write(&self, window: &Window<T>) {
         let row = window.first_row + self.warp.lane();
         if opaque(row) < self.count {
-            self.y.store_once(row.into(), scale(self.alpha, window.sum) + window.scaled_y);
+            self.y.store_once(row.into(), scale(self.alpha, window.sum).plus(window.scaled_y));
         }
         if opaque(row) == self.count && !self.spmv.carries.is_null() {
             self.spmv.carries.store(self.span_index, window.sum);
         }
     }
-}
-
-/// `factor * value`. A factor of one leaves even a complex infinity as it is.
-#[inline(always)]
-pub(super) fn scale<T: Field>(factor: T, value: T) -> T {
-    if size_of::<T>() > size_of::<T::Real>() && factor == T::ONE { value } else { factor * value }
 }

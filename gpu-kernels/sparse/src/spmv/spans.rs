@@ -1,13 +1,13 @@
 //! The division of a matrix among warps, by rows plus entries (Merrill and Garland's merge path,
 //! 2016), and the mending of the rows that it splits.
 
-use warpfold_device::grid::Operand;
+use warpfold_device::grid::{Operand, tasks};
 use warpfold_device::simt::{LANES, opaque};
+use warpfold_device::thread::{div_rem, each, unrolled};
 use warpfold_device::warp::WarpReduce;
 use warpfold_device::{Block, Global, Kernel, Warp};
 
-use super::product::scale;
-use crate::tasks::{self, each, unrolled};
+use crate::field::scale;
 use crate::{Field, Offsets};
 
 /// A place in a walk over the matrix: the rows and the entries that lie behind it.
@@ -138,20 +138,20 @@ impl<T: Field> AddCarries<T> {
     /// Completes `row`, which span `index` has ended.
     #[inline(always)]
     fn mend(&self, warp: Warp, index: u64, row: u64) {
-        let (first_span, _) = tasks::split(self.spans.work_before(row), self.spans.size);
+        let (first_span, _) = div_rem(self.spans.work_before(row), self.spans.size);
         let (mut next, mut sum) = (first_span + u64::from(warp.lane()), T::ZERO);
         while next < index {
             let [a, b, c, d] = unrolled(|step| {
                 let span = next + u64::from(step * LANES);
                 if span < index { self.carries.load(span) } else { T::ZERO }
             });
-            sum = sum + ((a + b) + (c + d));
+            sum = sum.plus(a.plus(b).plus(c.plus(d)));
             next += u64::from(4 * LANES);
         }
-        let sum = WarpReduce::reduce(warp, opaque(sum), T::add);
+        let sum = WarpReduce::reduce(warp, opaque(sum), T::plus);
         if warp.lane() == 0 {
             let alpha = self.alpha.get().unwrap_or(T::ONE);
-            self.y.store(row, self.y.load(row) + scale(alpha, sum));
+            self.y.store(row, self.y.load(row).plus(scale(alpha, sum)));
         }
     }
 }

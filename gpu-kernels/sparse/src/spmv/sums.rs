@@ -3,11 +3,11 @@
 use core::ops::Range;
 
 use warpfold_device::simt::{LANES, opaque};
+use warpfold_device::thread::each;
 use warpfold_device::{Block, Shared, Warp};
 
 use super::{CHUNK, STEPS};
 use crate::Field;
-use crate::tasks::each;
 
 /// The products that a lane adds in one turn.
 const TURN: u32 = 8;
@@ -37,7 +37,7 @@ impl<T: Field> Products<T> {
     pub fn store(&self, values: &[T; STEPS], x: &[T; STEPS]) {
         let own = self.memory.skip(self.warp.lane());
         self.warp.sync();
-        each(values, |step, value| own.store(step * LANES, value * x[step as usize]));
+        each(values, |step, value| own.store(step * LANES, value.times(x[step as usize])));
         self.warp.sync();
     }
 
@@ -48,7 +48,7 @@ impl<T: Field> Products<T> {
         if self.warp.ballot(len > TURN) == 0 {
             self.add_turn(sum, run.start, opaque(len))
         } else {
-            sum + self.sum_together(run.start, opaque(len))
+            sum.plus(self.sum_together(run.start, opaque(len)))
         }
     }
 
@@ -59,7 +59,7 @@ impl<T: Field> Products<T> {
         for step in 0..TURN {
             // Hidden, or the tests would nest, and each load would wait for the one before.
             if step.cast_signed() < opaque(len).cast_signed() {
-                sum = sum + products.load(step);
+                sum = sum.plus(products.load(step));
             }
         }
         sum
@@ -109,7 +109,7 @@ impl<T: Field> Products<T> {
         }
         let mut distance = opaque(last_lane + 1) / 2;
         while distance > 0 {
-            sum = sum + warp.shuffle_down(sum, distance);
+            sum = sum.plus(warp.shuffle_down(sum, distance));
             distance /= 2;
         }
         sum

@@ -1,55 +1,24 @@
-//! Matrices from and to files, through `warpfold-files`.
+//! Between a file and a matrix on the device.
 
-use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use num_complex::Complex64;
 use warpfold::{Error, Index, Result, Stream};
 use warpfold_files::mtx::{self, Symmetry};
-use warpfold_files::{
-    CompressedRef, FileFormat, Item, Matrix, Order, SparseFormat, Values, npy, npz,
-};
+use warpfold_files::{CompressedRef, FileFormat, Item, Matrix, Order, SparseFormat, npy, npz};
 
-use super::host::{HostArrays, collect, narrowed};
+use super::error::{FileError, about};
+use super::order::entry_lines;
+use super::values::file_values;
+use crate::host_memory::reserve;
+use crate::interop::host::{HostArrays, collect, narrowed};
 use crate::kinds::oriented;
 use crate::{AsDense, Axis, Compressed, Coo, DenseMut, IndexBase, Owned, Storage, Value};
-
-/// Why a matrix could not be read or written. Prints as one line that starts with the path.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum FileError {
-    /// The file itself could not be read or written.
-    File(warpfold_files::Error),
-    /// The matrix of the file at the path does not fit its types or the device.
-    Matrix(PathBuf, Error),
-}
-
-impl fmt::Display for FileError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::File(error) => error.fmt(f),
-            Self::Matrix(path, error) => write!(f, "{}: {error}", path.display()),
-        }
-    }
-}
-
-impl std::error::Error for FileError {}
-
-impl From<warpfold_files::Error> for FileError {
-    fn from(error: warpfold_files::Error) -> Self {
-        Self::File(error)
-    }
-}
-
-fn about(path: &Path) -> impl Fn(Error) -> FileError {
-    |error| FileError::Matrix(path.to_owned(), error)
-}
 
 impl<A: Axis, T: Value + Item, O: Index, I: Index> Compressed<A, Owned, T, O, I> {
     /// Reads a Matrix Market, `.npy` or `.npz` file, and assembles its matrix on the device.
     ///
     /// Lines come sorted, and duplicates added up. A dense file's zeros are left out. Values are
-    /// rounded to `T`, which must be complex if they are.
+    /// converted to `T` as by [`file_values`].
     ///
     /// ```
     /// # use warpfold_sparse::{Csc, Csr};
@@ -139,9 +108,9 @@ impl<A: Axis, S: Storage, T: Value + Item, O: Index, I: Index> Compressed<A, S, 
             }
             Some(FileFormat::MatrixMarket) => {
                 let HostArrays { offsets, indices, values } = download()?;
-                let line =
-                    |entry| Ok(offsets.partition_point(|&start| start <= entry as u64) as u64 - 1);
-                let lines = collect("indices", (0..self.nnz()).map(line)).map_err(about(path))?;
+                let mut lines = Vec::new();
+                reserve("indices", &mut lines, self.nnz()).map_err(about(path))?;
+                lines.extend(entry_lines(offsets.iter().copied()));
                 let (rows, cols) = oriented::<A, _>((&lines, &indices));
                 match self.values() {
                     None => mtx::write_pattern(path, shape, rows, cols, Symmetry::General),
@@ -170,45 +139,12 @@ impl<A: Axis, S: Storage, T: Value + Item, O: Index, I: Index> Compressed<A, S, 
     }
 }
 
-fn shape_of(shape: &[u64]) -> Result<(usize, usize)> {
+pub(super) fn shape_of(shape: &[u64]) -> Result<(usize, usize)> {
     match *shape {
         [rows, cols] => Ok((rows as usize, cols as usize)),
         _ => Err(Error::invalid(
-            "the array",
-            format!("has the shape {shape:?}, but a matrix has two dimensions"),
+            "header: the shape",
+            format!("is {shape:?}, but a matrix has two dimensions"),
         )),
-    }
-}
-
-/// The values of a file, rounded to `T`, which must be complex if they are.
-pub fn file_values<T: Value + Item>(values: Values) -> Result<Vec<T>> {
-    fn map<U: Copy, T: Value>(items: &[U], widen: fn(U) -> Complex64) -> Result<Vec<T>> {
-        collect("values", items.iter().map(|&item| Ok(T::nearest(widen(item)))))
-    }
-    let values = match values.into_vec() {
-        Ok(values) => return Ok(values),
-        Err(values) => values,
-    };
-    let is_complex = size_of::<T>() > size_of::<T::Real>();
-    match &values {
-        Values::U8(items) => map(items, |item| f64::from(item).into()),
-        Values::U16(items) => map(items, |item| f64::from(item).into()),
-        Values::U32(items) => map(items, |item| f64::from(item).into()),
-        Values::U64(items) => map(items, |item| (item as f64).into()),
-        Values::I8(items) => map(items, |item| f64::from(item).into()),
-        Values::I16(items) => map(items, |item| f64::from(item).into()),
-        Values::I32(items) => map(items, |item| f64::from(item).into()),
-        Values::I64(items) => map(items, |item| (item as f64).into()),
-        Values::F16(items) => map(items, |item| f64::from(item).into()),
-        Values::F32(items) => map(items, |item| f64::from(item).into()),
-        Values::F64(items) => map(items, Complex64::from),
-        Values::ComplexF32(items) if is_complex => {
-            map(items, |item| Complex64::new(item.re.into(), item.im.into()))
-        }
-        Values::ComplexF64(items) if is_complex => map(items, |item| item),
-        _ => {
-            let reason = format!("are {}, which {} cannot hold", values.item_type(), T::TYPE);
-            Err(Error::invalid("the values", reason))
-        }
     }
 }

@@ -1,0 +1,152 @@
+//! The product of a CSR matrix and a dense one.
+
+use warpfold::launch::Call;
+use warpfold::{Index, Operand, Result, Stream};
+use warpfold_sparse_kernels::Teams;
+use warpfold_sparse_kernels::dense::Strided;
+use warpfold_sparse_kernels::spmm::{Spmm, Step, Work, has_vectors, pack_items};
+
+use crate::checks::{expect_shape, product_shape};
+use crate::launch::{null, warp_grid};
+use crate::{Compressed, Dense, DenseMut, Layout, Rows, Storage, Value};
+
+const THREADS: u32 = 128;
+/// The warps in the largest grid.
+const MOST_TASKS: u64 = i32::MAX as u64 * (THREADS / 32) as u64;
+/// The sums of spans may always take this many items.
+const SPAN_ITEMS: u64 = 1 << 22;
+
+/// How a product is shared among warps. It depends on neither the card nor any address.
+struct Division {
+    teams: Teams,
+    height: u32,
+    span_shift: u32,
+    /// How many spans are summed apart: none, unless a row has room for one.
+    spans: u64,
+    /// The columns that a warp takes, and those that a launch does: a whole number of tiles.
+    tile: u64,
+    panel: u64,
+}
+
+impl Division {
+    fn new<T>([rows, nnz, longest]: [u64; 3], cols: u64, layout: Layout) -> Self {
+        // Neighbouring lanes take what lies side by side in `B`: its columns, or else its rows.
+        let teams =
+            Teams::covering(if layout == Layout::RowMajor { cols } else { 1 }, pack_items::<T>());
+        let (count, tile) =
+            (u64::from(teams.count()), u64::from(teams.lanes() * pack_items::<T>()));
+        let height = 1_u32 << (128 * count / nnz.div_ceil(rows.max(1)).max(1)).clamp(1, 32).ilog2();
+        // One warp adds up a row's spans, so they are at least as long as they are many.
+        let span = (32 * count).max(256).max(longest.isqrt()).next_power_of_two();
+        let spans = if longest >= span { nnz / span } else { 0 };
+        let most = SPAN_ITEMS.checked_div(spans).map_or(u64::MAX, |cols| cols.max(span / 2));
+        let most = most.min(MOST_TASKS / rows.div_ceil(height.into()).max(spans).max(1) * tile);
+        let panel = (most / tile).min(cols.div_ceil(tile)).max(1) * tile;
+        Self { teams, height, span_shift: span.ilog2(), spans, tile, panel }
+    }
+}
+
+impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
+    /// `C = A B`, for dense matrices in any layout. The same input gives the same bits on every run.
+    ///
+    /// ```
+    /// # use warpfold_sparse::{AsDense, Csr, DenseMut};
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csr::<f32>::from_host(&stream, (2, 2), &[0, 2, 3], &[0, 1, 1], &[1.0, 2.0, 3.0])?;
+    /// let (b, mut c) = (stream.upload(&[1.0, 2.0, 10.0, 20.0])?, stream.allocate(4)?);
+    /// a.spmm(&stream, b.row_major(2, 2)?, DenseMut::row_major(&mut c, 2, 2)?)?;
+    /// assert_eq!(stream.download(&c)?, [21.0, 42.0, 30.0, 60.0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
+    pub fn spmm(&self, stream: &Stream, b: Dense<T>, c: DenseMut<T>) -> Result<()> {
+        self.spmm_scaled(stream, T::ONE, b, T::ZERO, c)
+    }
+
+    /// `C = alpha A B + beta C`. If `beta` is zero, `C` is not read.
+    ///
+    /// ```
+    /// # use warpfold_sparse::{AsDense, Csr, DenseMut};
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csr::<i32>::from_host(&stream, (1, 2), &[0, 2], &[0, 1], &[1, 2])?;
+    /// let (b, mut c) = (stream.upload(&[1, 10, 2, 20])?, stream.upload(&[100, 200])?);
+    /// a.spmm_scaled(&stream, -1, b.col_major(2, 2)?, 2, DenseMut::col_major(&mut c, 1, 2)?)?;
+    /// assert_eq!(stream.download(&c)?, [179, 358]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
+    pub fn spmm_scaled<'a>(
+        &self,
+        stream: &Stream,
+        alpha: impl Into<Operand<'a, T>>,
+        b: Dense<T>,
+        beta: impl Into<Operand<'a, T>>,
+        c: DenseMut<T>,
+    ) -> Result<()> {
+        expect_shape(
+            "c",
+            c.geometry.shape,
+            "the product",
+            product_shape(self.shape(), b.shape())?,
+        )?;
+        let (sizes, cols) =
+            ([self.rows() as u64, self.nnz() as u64, self.facts.longest], b.shape().1 as u64);
+        let Division { teams, height, span_shift, spans, tile, panel } =
+            Division::new::<T>(sizes, cols, b.layout());
+        let mut scratch =
+            (spans > 0).then(|| stream.scratch::<T>((spans * panel) as usize)).transpose()?;
+        let factors = (alpha.into(), beta.into());
+        // SAFETY: the matrix is valid and fits the dense ones, each of their items has one writer, and
+        // a row reads only the spans that lie within it.
+        unsafe {
+            stream.enqueue(|call| {
+                let (alpha, beta) = (
+                    call.operand("alpha", Some(factors.0))?,
+                    call.operand("beta", Some(factors.1))?,
+                );
+                let (a, b) = (self.bind(call)?.matrix, b.geometry.at(call.read("b", b.items)?));
+                let c = c.geometry.at(call.write("c", c.items)?);
+                let items =
+                    scratch.as_mut().map_or(Ok(null()), |room| call.write("scratch", room))?;
+                let spans =
+                    Strided { items, rows: spans, cols: panel, row_stride: panel, col_stride: 1 };
+                let steps =
+                    [(Step::SumSpans, spans.rows), (Step::SumRows, c.rows.div_ceil(height.into()))];
+                for first in (0..cols).step_by(panel as usize) {
+                    let [b, c] = [b, c].map(|whole| {
+                        let items = whole.items.skip(first.wrapping_mul(whole.col_stride));
+                        Strided { items, cols: panel.min(cols - first), ..whole }
+                    });
+                    for (step, tasks_per_tile) in steps {
+                        let tasks = tasks_per_tile * c.cols.div_ceil(tile);
+                        launch(
+                            call,
+                            Work {
+                                step,
+                                alpha,
+                                a,
+                                b,
+                                beta,
+                                c,
+                                teams,
+                                height,
+                                span_shift,
+                                spans,
+                                tasks_per_tile,
+                                tasks,
+                            },
+                        )?;
+                    }
+                }
+                Ok(())
+            })
+        }
+    }
+}
+
+fn launch<T: Value>(call: &Call, work: Work<T>) -> Result<()> {
+    let (table, grid) = (T::Table::default(), warp_grid(work.tasks, THREADS));
+    if has_vectors(&work.b) && has_vectors(&work.c) {
+        call.launch(table, &Spmm::<T, true>(work), grid)
+    } else {
+        call.launch(table, &Spmm::<T, false>(work), grid)
+    }
+}

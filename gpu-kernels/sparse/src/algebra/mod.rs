@@ -1,0 +1,11 @@
+//! Sums and products of two sparse matrices.
+
+mod merged_rows;
+mod sorted_rows;
+mod sum;
+mod target;
+
+pub use merged_rows::{ClassifyRows, CountMerged, FillMerged, LISTS, MergedRows};
+pub use sorted_rows::{ExpandProducts, FindRows, Piece, PlaceSums};
+pub use sum::{FillSum, MarkSum, Union};
+pub use target::Target;
