@@ -1,24 +1,32 @@
-//! Scans or reduces one `.npy` file into another, whole or segment by segment, within a budget.
+//! Scans or reduces one `.npy` file into another, whole, by segments or along an axis, within a budget.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
-use warpfold::{DType, Segments, Streaming};
+use warpfold::DType;
+use warpfold::streaming::HostSegments;
 
-use crate::folds::{Fold, Kind, Operator, Sink};
+use crate::axes::{self, Around};
+use crate::folds::{Kind, Operator, Sink};
+use crate::matrices::in_file;
 use crate::number::Number;
-use crate::session::{Budget, Session, progress};
-use crate::vectors::{self, Vector};
+use crate::session::{Budget, Session};
+use crate::vectors::{self, InputType, Type, Vector};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The type of the results [default: that of the items]
+    #[command(flatten)]
+    input_type: InputType,
+    /// The type of the results [default: that of the items; i64 for a sum of bool; f64 for a mean of integers]
     #[arg(long, value_name = "T")]
     pub output_type: Option<DType>,
     /// Integers that cut the items into segments: segment k is offsets[k]..offsets[k + 1]
     #[arg(long, value_name = "O.npy")]
     offsets: Option<PathBuf>,
+    /// Works along this axis, as NumPy does; -1 is the last
+    #[arg(long, value_name = "K", allow_negative_numbers = true, conflicts_with = "offsets")]
+    axis: Option<i64>,
     #[command(flatten)]
     budget: Budget,
 }
@@ -26,153 +34,108 @@ pub struct Options {
 pub fn run(
     session: &Session,
     (path, out): (&Path, &Path),
-    (kind, operator): (Kind, Operator),
+    (kind, operator, ddof): (Kind, Operator, u64),
     options: &Options,
 ) -> Result<()> {
-    let input = Vector::open(path)?;
-    let (fold, output_type) = operator.on(input.dtype, options.output_type)?;
+    let input = options.input_type.open(path)?;
+    let (fold, output_type) = operator.on(ddof, input.item_type, options.output_type)?;
     let offsets =
         options.offsets.as_deref().map(|path| read_offsets(path, input.len(), kind)).transpose()?;
-    let segments = offsets.as_ref().map(|offsets| offsets.len() as u64 - 1);
-    let shape =
-        Vec::from_iter(if kind == Kind::Reduction { segments } else { Some(input.len() as u64) });
-    if shape.is_empty() && input.len() == 0 && operator != Operator::Sum {
-        bail!("{}: the array is empty, so it has no least or greatest item", path.display());
+    let segments = offsets.as_ref().map(|offsets| offsets.count() as u64);
+    let along = options.axis.map(|axis| Around::new(&input.shape, axis)).transpose();
+    let along = along.with_context(|| path.display().to_string())?;
+    let shape = match (&along, kind) {
+        (Some((_, others)), Kind::Reduction) => others.clone(),
+        (Some(_), _) => input.shape.clone(),
+        (None, Kind::Reduction) => Vec::from_iter(segments),
+        (None, _) => vec![input.len() as u64],
+    };
+    let (what, len) =
+        along.as_ref().map_or(("array", input.len()), |(array, _)| ("axis", array.len));
+    if kind == Kind::Reduction && segments.is_none() && len == 0 && operator.picks() {
+        bail!("{}: the {what} is empty, so it has no least or greatest item", path.display());
     }
 
-    let (mut output, mut last) = (vectors::create(out, output_type, &shape)?, None);
+    let (mut output, mut last) = (vectors::create(session.output(out), output_type, &shape)?, None);
     let sink: Sink = &mut |bytes| {
-        last = bytes
-            .rchunks(output_type.size())
-            .next()
-            .map(|item| Number::from_bytes(output_type, item))
-            .or(last);
+        if let Some(item) = bytes.rchunks(output_type.size()).next() {
+            last = Some(Shown::of(output_type, item));
+        }
         output.append(bytes)
     };
-    let bar =
-        progress(if kind == Kind::Reduction { "reducing" } else { "scanning" }, input.len() as u64);
-    let streaming = options.budget.streaming(&session.stream);
-    let job = Job {
-        fold: &*fold,
-        kind,
-        input: &input,
-        output_type,
-        streaming,
-        reached: &|item| bar.set_position(item),
-    };
-    match &offsets {
-        Some(offsets) => job.segments(offsets, sink),
-        None => job.one_segment(0, input.len() as u64, sink),
-    }?;
+    options.budget.stream(&session.stream, |streaming| match along {
+        Some((array, _)) => {
+            let [input_size, output_size] = [input.item_type, output_type].map(|item| item.size());
+            axes::Job { fold: &*fold, kind, array, input_size, output_size, streaming }
+                .run(input.bytes(), sink)
+        }
+        None => fold.run(streaming, kind, (input.bytes(), offsets.as_ref()), sink),
+    })?;
     output.finish()?;
-    drop(bar);
 
     let mut report = json!({
         "items": input.len(),
-        "type": input.dtype.to_string(),
+        "type": input.item_type.to_string(),
         "output_type": output_type.to_string(),
         "segments": segments,
     });
-    report[if shape.is_empty() { "value" } else { "last" }] = last.map(Value::from).into();
+    report[if shape.is_empty() { "value" } else { "last" }] =
+        last.as_ref().map(|last| last.json.clone()).into();
     match (&*shape, last) {
-        ([], Some(value)) => session.report(value, report),
+        ([], Some(value)) => session.report(value.text, report),
         _ => session.report(
-            format_args!("wrote {} {output_type} items to {}", shape[0], out.display()),
+            format_args!(
+                "wrote {} {output_type} items to {}",
+                shape.iter().product::<u64>(),
+                out.display()
+            ),
             report,
         ),
     }
 }
 
-/// At least one offset, ascending and within `items`. Those of a scan cover all the items.
-fn read_offsets(path: &Path, items: usize, kind: Kind) -> Result<Vec<u64>> {
-    let (file, name) = (Vector::open(path)?, path.display());
-    let mut offsets = Vec::new();
-    ensure!(
-        offsets.try_reserve_exact(file.len()).is_ok(),
-        "{name}: the host has no memory for the offsets"
-    );
-    for (position, bytes) in file.bytes().chunks_exact(file.dtype.size()).enumerate() {
-        let Number::Integer(offset) = Number::from_bytes(file.dtype, bytes) else {
-            bail!("{name}: header: the offsets are {}, but must be integers", file.dtype);
+/// A result, as the report gives it.
+struct Shown {
+    text: String,
+    json: Value,
+}
+
+impl Shown {
+    fn of(item_type: Type, bytes: &[u8]) -> Self {
+        let number = match item_type {
+            // The least of no bytes is 255, which stands for true.
+            Type::Bool => Number::Integer((bytes != [0]).into()),
+            Type::Number(dtype) => Number::from_bytes(dtype, bytes),
+            Type::Complex(part) => {
+                let (re, im) = bytes.split_at(part.size());
+                let [re, im] = [re, im].map(|bytes| Number::from_bytes(part, bytes));
+                let text = format!("{re}+{im}i").replace("+-", "-");
+                return Self { text, json: json!([Value::from(re), Value::from(im)]) };
+            }
         };
-        ensure!(
-            (0..=items as i128).contains(&offset),
-            "{name}: offsets[{position}] is {offset}, outside the input's {items} items"
-        );
-        let before = offsets.last().copied().unwrap_or(0);
-        ensure!(
-            offset as u64 >= before,
-            "{name}: offsets[{position}] is {offset}, but the offset before it is {before}"
-        );
-        offsets.push(offset as u64);
+        Self { text: number.to_string(), json: number.into() }
     }
-    let Some((&first, &last)) = offsets.first().zip(offsets.last()) else {
-        bail!("{name}: there are no offsets, but must be one more than there are segments");
+}
+
+/// Those of a scan cover all the items.
+/// Unless they are for a reduction, they must cover the items.
+pub fn read_offsets(path: &Path, items: usize, kind: Kind) -> Result<HostSegments> {
+    let (file, name) = (Vector::open(path)?, path.display());
+    let dtype = file.item_type.dtype();
+    let integer = |bytes| match Number::from_bytes(dtype, bytes) {
+        Number::Integer(offset) if file.item_type != Type::Bool => Some(offset),
+        _ => None,
     };
     ensure!(
-        kind == Kind::Reduction || (first, last) == (0, items as u64),
-        "{name}: the offsets run from {first} to {last}, but a scan's must run from 0 to {items}, so that every item has a result"
+        file.len() > 0,
+        "{name}: there are no offsets, but must be one more than there are segments"
     );
-    Ok(offsets)
-}
-
-struct Job<'a> {
-    fold: &'a dyn Fold,
-    kind: Kind,
-    input: &'a Vector,
-    output_type: DType,
-    streaming: Streaming<'a>,
-    /// Is told how far into the input the work has got.
-    reached: &'a dyn Fn(u64),
-}
-
-impl Job<'_> {
-    fn items(&self, start: u64, end: u64) -> &[u8] {
-        let size = self.input.dtype.size();
-        &self.input.bytes()[start as usize * size..end as usize * size]
+    let offsets = file.bytes().chunks_exact(dtype.size()).map_while(integer);
+    let is_integer = offsets.clone().next().is_some();
+    ensure!(is_integer, "{name}: header: the offsets are {}, but must be integers", file.item_type);
+    let segments = in_file(path, HostSegments::offsets(offsets, items))?;
+    if kind != Kind::Reduction {
+        in_file(path, segments.check_cover())?;
     }
-
-    fn one_segment(&self, start: u64, end: u64, sink: Sink) -> Result<()> {
-        let report = |done, _| (self.reached)(start + done);
-        self.fold.whole(
-            self.streaming.on_progress(&report),
-            self.kind,
-            self.items(start, end),
-            sink,
-        )
-    }
-
-    /// Takes as many segments at a time as fit, and streams alone any that is too long for that.
-    fn segments(&self, mut offsets: &[u64], sink: Sink) -> Result<()> {
-        let (input, output) = (self.input.dtype.size() as u64, self.output_type.size() as u64);
-        let (per_item, per_segment) = match self.kind {
-            Kind::Reduction => (input, 8 + output),
-            _ => (input + output, 8),
-        };
-        // A batch takes the room of one piece. That of the other holds a segmented call's scratch.
-        let (room, stream) = (self.streaming.piece_bytes(0, 512)? as u64, self.streaming.stream());
-        while let [start, next, ..] = *offsets {
-            let fits = |&(&end, count): &(&u64, u64)| {
-                (end - start) * per_item + count * per_segment <= room
-            };
-            let batch = &offsets[..offsets.iter().zip(1..).take_while(fits).count()];
-            if let [_, .., end] = *batch {
-                let local =
-                    stream.upload(&Vec::from_iter(batch.iter().map(|offset| offset - start)))?;
-                self.fold.segmented(
-                    stream,
-                    self.kind,
-                    self.items(start, end),
-                    Segments::offsets(&local),
-                    sink,
-                )?;
-                (self.reached)(end);
-            } else {
-                stream.release_scratch();
-                self.one_segment(start, next, sink)?;
-            }
-            offsets = &offsets[batch.len().max(2) - 1..];
-        }
-        Ok(())
-    }
+    Ok(segments)
 }

@@ -2,49 +2,129 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
 use warpfold::Index;
-use warpfold_files::{Item, ItemType, Matrix, Values};
-use warpfold_sparse::{Complex32, Complex64, Value};
+use warpfold_files::{FileFormat, Item, ItemType};
+use warpfold_sparse::{
+    Complex32, Complex64, Csr, FloatValue, MatrixFile, Semiring, Value, file_values,
+};
 
-use crate::session::{Budget, Session};
+use crate::session::Session;
 
-/// A matrix that has been read.
-pub struct MatrixFile<'a> {
-    pub path: &'a Path,
-    pub shape: (usize, usize),
-    pub matrix: Matrix,
+pub fn open(path: &Path) -> Result<MatrixFile> {
+    // SAFETY: like any program that maps its input, the command needs it to stay as it is.
+    Ok(unsafe { MatrixFile::map(path) }?)
 }
 
-impl<'a> MatrixFile<'a> {
-    pub fn read(path: &'a Path) -> Result<Self> {
-        let matrix = warpfold_files::read(path)?;
-        let shape: &[u64] = match &matrix {
-            Matrix::Dense(file) => &file.shape,
-            Matrix::Triplets(file) => &file.shape,
-            Matrix::Compressed(file) => &file.shape,
-        };
-        let &[rows, cols] = shape else {
-            let name = path.display();
-            bail!("{name}: header: the shape is {shape:?}, but a matrix has two dimensions");
-        };
-        Ok(Self { path, shape: (rows as usize, cols as usize), matrix })
+/// Fails unless the name says how a sparse matrix is to be written.
+pub fn check_name(out: &Path) -> Result<()> {
+    let (name, is_known) = (out.display(), FileFormat::from_path(out).is_some());
+    ensure!(is_known, "{name}: the name must end in .mtx, .mtx.gz, .npy or .npz");
+    Ok(())
+}
+
+/// Writes a sparse result, and reports it.
+pub fn write<T: Computed, I: Index>(
+    session: &Session,
+    matrix: &Csr<T, u64, I>,
+    out: &Path,
+) -> Result<()> {
+    let ((rows, cols), nnz) = (matrix.shape(), matrix.nnz());
+    matrix.write(&session.stream, session.output(out))?;
+    session.report(
+        format_args!("wrote {rows} x {cols} with {nnz} {} entries to {}", T::TYPE, out.display()),
+        json!({ "rows": rows, "cols": cols, "nnz": nnz, "type": T::TYPE.to_string() }),
+    )
+}
+
+/// A type that the command computes in.
+pub trait Computed: Value + Item {
+    /// Min-plus and max-times, if the values have an order.
+    fn ordered_semirings() -> Option<[Semiring<'static, Self>; 2]> {
+        None
     }
 
-    pub fn values(&mut self) -> &mut Values {
-        match &mut self.matrix {
-            Matrix::Dense(file) => &mut file.values,
-            Matrix::Triplets(file) => &mut file.values,
-            Matrix::Compressed(file) => &mut file.values,
+    /// A factor from the command line.
+    fn factor(value: f64) -> warpfold::Result<Self> {
+        Ok(file_values(vec![value].into())?[0])
+    }
+}
+
+macro_rules! ordered {
+    ($($type:ty),*) => {$(
+        impl Computed for $type {
+            fn ordered_semirings() -> Option<[Semiring<'static, Self>; 2]> {
+                Some([Semiring::min_plus(), Semiring::max_times()])
+            }
+        }
+    )*};
+}
+
+ordered!(f32, f64, i64);
+impl Computed for Complex32 {}
+impl Computed for Complex64 {}
+
+/// Work on matrices with values of type `T` and indices of type `I`.
+pub trait Job {
+    fn run<T: Computed, I: Index>(self) -> Result<()>;
+}
+
+/// Such work that divides.
+pub trait FloatJob {
+    fn run_in_floats<T: Computed + FloatValue, I: Index>(self) -> Result<()>;
+}
+
+impl<J: Job> FloatJob for J {
+    fn run_in_floats<T: Computed + FloatValue, I: Index>(self) -> Result<()> {
+        self.run::<T, I>()
+    }
+}
+
+/// What the inputs of a job need of its types.
+pub struct Needs {
+    types: Vec<ItemType>,
+    /// The longest side of a sparse matrix.
+    side: u64,
+    has_fractions: bool,
+}
+
+impl Needs {
+    pub fn of(file: &MatrixFile) -> Self {
+        let (rows, cols) = file.shape();
+        Self { types: vec![file.item_type()], side: rows.max(cols) as u64, has_fractions: false }
+    }
+
+    pub fn and_items(mut self, types: impl IntoIterator<Item = ItemType>) -> Self {
+        self.types.extend(types);
+        self
+    }
+
+    pub fn and_side(self, side: u64) -> Self {
+        Self { side: self.side.max(side), ..self }
+    }
+
+    pub fn and_factors(self, factors: [f64; 2]) -> Self {
+        Self { has_fractions: factors.into_iter().any(|it| i64::factor(it).is_err()), ..self }
+    }
+
+    /// Does `job` exactly if all inputs are integers, and else in floats.
+    pub fn dispatch(self, job: impl Job) -> Result<()> {
+        use ItemType::{Bool, I8, I16, I32, I64, U8, U16, U32, U64};
+        let is_integer =
+            |item: &_| matches!(item, Bool | U8 | U16 | U32 | U64 | I8 | I16 | I32 | I64);
+        match (self.has_fractions || !self.types.iter().all(is_integer), self.is_narrow()) {
+            (true, _) => self.dispatch_floats(job),
+            (false, true) => job.run::<i64, u32>(),
+            (false, false) => job.run::<i64, u64>(),
         }
     }
 
-    /// Does `job` in the narrowest types that hold this matrix and values of the `others` types.
-    pub fn dispatch(mut self, others: &[ItemType], job: impl Job) -> Result<()> {
+    /// Does `job` in the narrowest floats that hold the inputs.
+    pub fn dispatch_floats(self, job: impl FloatJob) -> Result<()> {
         use ItemType::{ComplexF32, ComplexF64, F16, F32};
-        let types = [&[self.values().item_type()], others].concat();
-        let is_complex = types.iter().any(|item| matches!(item, ComplexF32 | ComplexF64));
-        let is_single = types.iter().all(|item| matches!(item, F16 | F32 | ComplexF32));
+        let is_complex = self.types.iter().any(|item| matches!(item, ComplexF32 | ComplexF64));
+        let is_single = self.types.iter().all(|item| matches!(item, F16 | F32 | ComplexF32));
         match (is_complex, is_single) {
             (false, true) => self.dispatch_as::<f32>(job),
             (false, false) => self.dispatch_as::<f64>(job),
@@ -53,36 +133,13 @@ impl<'a> MatrixFile<'a> {
         }
     }
 
-    /// Whether to keep the matrix on the host: if there is a budget, or if the matrix in `T` and
-    /// `I`, its assembly and `more` bytes might not fit on the device.
-    pub fn is_streamed<T, I>(
-        &mut self,
-        session: &Session,
-        budget: &Budget,
-        more: u128,
-    ) -> Result<bool> {
-        // A dense item becomes at most one entry. Sorting holds the entries, with both indices, twice.
-        let entry = match self.matrix {
-            Matrix::Dense(_) => 2 * size_of::<T>() + size_of::<I>() + 1,
-            _ => 3 * (size_of::<T>() + 2 * size_of::<I>() + size_of::<u64>()),
-        };
-        let needed = self.values().len() as u128 * entry as u128 + more;
-        Ok(budget.memory_budget.is_some()
-            || needed > (session.device().memory()?.free / 10 * 9).into())
+    fn dispatch_as<T: Computed + FloatValue>(self, job: impl FloatJob) -> Result<()> {
+        if self.is_narrow() { job.run_in_floats::<T, u32>() } else { job.run_in_floats::<T, u64>() }
     }
 
-    pub fn has_wide_indices(&self) -> bool {
-        u32::try_from(self.shape.0.max(self.shape.1)).is_err()
+    fn is_narrow(&self) -> bool {
+        u32::try_from(self.side).is_ok()
     }
-
-    fn dispatch_as<T: Value + Item>(self, job: impl Job) -> Result<()> {
-        if self.has_wide_indices() { job.run::<T, u64>(self) } else { job.run::<T, u32>(self) }
-    }
-}
-
-/// Work on a matrix with values of type `T` and indices of type `I`.
-pub trait Job {
-    fn run<T: Value + Item, I: Index>(self, file: MatrixFile) -> Result<()>;
 }
 
 /// Puts the name of a file before an error.

@@ -1,12 +1,15 @@
 //! What every subcommand shares: the device, the progress bar and the report.
 
+use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 use warpfold::{Device, DeviceOptions, Stream, Streaming};
+use warpfold_files::is_same_output;
 
 use crate::number::parse_bytes;
 
@@ -26,26 +29,20 @@ pub struct Settings {
 
 impl Settings {
     pub fn device_options(&self) -> Result<DeviceOptions> {
-        let mut options = match (&self.device, DeviceOptions::from_env()) {
-            (None, from_env) => from_env?,
-            (Some(named), Ok(mut options)) => {
-                (options.runtime, options.ordinal) = (named.runtime, named.ordinal);
-                options
-            }
-            (
-                Some(named),
-                Err(warpfold::Error::InvalidArgument { argument: "WARPFOLD_DEVICE", .. }),
-            ) => named.clone(),
-            (Some(_), Err(error)) => return Err(error.into()),
-        };
+        let named = self.device.clone();
+        let mut options =
+            named.map_or_else(DeviceOptions::from_env, DeviceOptions::with_env_settings)?;
         options.emulator_checks = self.emulator_checks;
         Ok(options)
     }
 
+    fn shown<'a>(&self, text: &'a dyn Display, json: &'a Value) -> &'a dyn Display {
+        if self.json { json } else { text }
+    }
+
     /// Prints a result on standard output, in the form that was asked for.
     pub fn print(&self, text: impl Display, json: &Value) -> Result<()> {
-        let shown: &dyn Display = if self.json { json } else { &text };
-        match writeln!(io::stdout(), "{shown}") {
+        match writeln!(io::stdout(), "{}", self.shown(&text, json)) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             written => written.context("standard output"),
         }
@@ -81,6 +78,8 @@ impl Budget {
 pub struct Session<'a> {
     settings: &'a Settings,
     pub stream: Stream,
+    /// Whether an output file is standard output, where nothing else may then go.
+    stdout_is_taken: Cell<bool>,
 }
 
 impl<'a> Session<'a> {
@@ -89,19 +88,38 @@ impl<'a> Session<'a> {
         let options = settings.device_options()?;
         let device = Device::open(&options)?;
         let fell_back = options.runtime.is_none() && device.info().ordinal.is_none();
-        let why = if fell_back { " (no GPU was found: see `warpfold doctor`)" } else { "" };
+        let why = match fell_back.then(Device::driver_stub) {
+            Some(Some(stub)) => format!(" ({} is a stub: see `warpfold doctor`)", stub.display()),
+            Some(None) => " (no GPU was found: see `warpfold doctor`)".to_owned(),
+            None if options.emulator_checks && device.info().ordinal.is_some() => {
+                " (--emulator-checks does nothing on a GPU: add `--device emulator`)".to_owned()
+            }
+            None => String::new(),
+        };
         note(format_args!("device: {device}{why}"));
-        Ok(Self { settings, stream: device.stream()? })
+        Ok(Self { settings, stream: device.stream()?, stdout_is_taken: false.into() })
     }
 
     pub fn device(&self) -> &Device {
         self.stream.device()
     }
 
+    /// Every output file's name passes through here before it is written.
+    pub fn output<'p>(&self, path: &'p Path) -> &'p Path {
+        if is_same_output(path, "/dev/stdout") && !is_same_output(path, "/dev/null") {
+            self.stdout_is_taken.set(true);
+        }
+        path
+    }
+
     /// Prints the result. The object `json` gains `device` and `peak_device_bytes`.
     pub fn report(&self, text: impl Display, mut json: Value) -> Result<()> {
         json["device"] = self.device().to_string().into();
         json["peak_device_bytes"] = self.device().memory()?.peak.into();
+        if self.stdout_is_taken.get() {
+            note(self.settings.shown(&text, &json));
+            return Ok(());
+        }
         self.settings.print(text, &json)
     }
 }

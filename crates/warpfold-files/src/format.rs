@@ -1,7 +1,9 @@
 //! Telling the formats apart.
 
-use crate::{Matrix, Result, mtx, npy, npz};
 use std::path::Path;
+
+pub(crate) const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 
 /// A file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,24 +36,22 @@ impl FileFormat {
             is(".npz").then_some(Self::Npz)
         }
     }
-}
 
-/// Reads a file in the format that its name stands for, and as Matrix Market if there is none.
-///
-/// The [crate's example](crate) shows its use.
-pub fn read(path: impl AsRef<Path>) -> Result<Matrix> {
-    match FileFormat::from_path(&path) {
-        Some(FileFormat::Npy) => npy::Reader::open(path)?.read_dense().map(Matrix::Dense),
-        Some(FileFormat::Npz) => npz::read(path),
-        Some(FileFormat::MatrixMarket) | None => mtx::read(path),
+    /// The format of a file that starts with `start`. Text has no signature to rely on.
+    pub(crate) fn from_start(start: &[u8]) -> Self {
+        match start {
+            _ if start.starts_with(NPY_MAGIC) => Self::Npy,
+            _ if start.starts_with(ZIP_MAGIC) => Self::Npz,
+            _ => Self::MatrixMarket,
+        }
     }
 }
 
 /// What a file that starts with `start` seems to be, for one given to the wrong reader.
 pub(crate) fn recognise(start: &[u8]) -> Option<&'static str> {
     const SIGNATURES: [(&[u8], &str); 8] = [
-        (b"\x93NUMPY", "a .npy file"),
-        (b"PK\x03\x04", "a zip archive, such as a .npz file"),
+        (NPY_MAGIC, "a .npy file"),
+        (ZIP_MAGIC, "a zip archive, such as a .npz file"),
         (b"%%Matrix", "a Matrix Market file"),
         (b"\x1f\x8b", "compressed with gzip"),
         (b"BZh", "compressed with bzip2"),

@@ -1,8 +1,9 @@
 //! The item types of a file, at compile time and at run time.
 
 use crate::error::Outcome;
-use bytemuck::Pod;
-use half::f16;
+use crate::memory;
+use bytemuck::{Pod, Zeroable};
+use half::{bf16, f16};
 use num_complex::Complex;
 use sealed::{Number, Sealed};
 use std::fmt;
@@ -30,6 +31,18 @@ pub trait Item: Pod + Send + Sync + Sealed {
     /// This type's name at run time.
     const TYPE: ItemType;
 }
+
+/// NumPy's `bool`: a byte that is true unless it is zero.
+///
+/// It is for writing. A file of it is read as `u8`, and says so in `is_bool`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Bool(pub u8);
+
+// SAFETY: it is a `u8`.
+unsafe impl Zeroable for Bool {}
+// SAFETY: it is a `u8`.
+unsafe impl Pod for Bool {}
 
 /// Something that can produce items of whichever type a file turns out to hold.
 pub(crate) trait ItemSource {
@@ -63,7 +76,7 @@ macro_rules! item_types {
             }
 
             pub(crate) fn from_numpy_code(code: &str) -> Option<Self> {
-                match code { $($code => Some(Self::$variant),)+ "b1" => Some(Self::U8), _ => None }
+                match code { $($code => Some(Self::$variant),)+ _ => None }
             }
 
             pub(crate) fn collect(self, source: impl ItemSource) -> Outcome<Values> {
@@ -73,7 +86,8 @@ macro_rules! item_types {
 
         impl fmt::Display for ItemType {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(match self { $(Self::$variant => stringify!($type),)+ })
+                let name = match self { $(Self::$variant => stringify!($type),)+ };
+                f.pad(if *self == Self::Bool { "bool" } else { name })
             }
         }
 
@@ -86,6 +100,21 @@ macro_rules! item_types {
             /// The items' bytes, in this machine's byte order.
             pub fn as_bytes(&self) -> &[u8] {
                 match self { $(Self::$variant(items) => bytemuck::cast_slice(items),)+ }
+            }
+
+            /// The items at `positions`, which are within these.
+            pub(crate) fn gather(&self, positions: &[usize]) -> Outcome<Self> {
+                match self {
+                    $(Self::$variant(items) => {
+                        memory::collect(positions.iter().map(|&at| items[at])).map(Self::$variant)
+                    })+
+                }
+            }
+
+            /// Whether the item at `position` is zero, of either sign.
+            pub(crate) fn is_zero(&self, position: usize) -> bool {
+                let item = match self { $(Self::$variant(items) => items[position].widen(),)+ };
+                matches!(item, Number::Integer(0) | Number::Real(0.0) | Number::Complex(0.0, 0.0))
             }
 
             pub(crate) fn truncate(&mut self, len: usize) {
@@ -127,10 +156,16 @@ item_types! {
     F64(f64), "f8", real;
     ComplexF32(Complex<f32>), "c8", complex;
     ComplexF64(Complex<f64>), "c16", complex;
+    Bf16(bf16), "V2", real;
+    Bool(Bool), "b1", truth;
 }
 
 fn integer(item: impl Into<i128>) -> Number {
     Number::Integer(item.into())
+}
+
+fn truth(item: Bool) -> Number {
+    integer(item.0.min(1))
 }
 
 fn real(item: impl Into<f64>) -> Number {
@@ -160,6 +195,12 @@ impl Values {
     /// The items without a copy if they are of type `T`, else `self` back.
     pub fn into_vec<T: Item>(self) -> Result<Vec<T>, Self> {
         T::unwrap(self)
+    }
+}
+
+impl AsRef<[u8]> for Values {
+    fn as_ref(&self) -> &[u8] {
+        self.as_bytes()
     }
 }
 

@@ -17,8 +17,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod any;
 mod error;
 mod format;
+mod input;
 mod item;
 mod matrix;
 mod memory;
@@ -27,11 +29,13 @@ pub mod npy;
 pub mod npz;
 mod output;
 
+pub use any::{read, write_sorted};
 pub use error::{Error, ErrorKind, Place, Result};
-pub use format::{FileFormat, read};
-pub use half::f16;
-pub use item::{Item, ItemType, Values};
+pub use format::FileFormat;
+pub use half::{bf16, f16};
+pub use item::{Bool, Item, ItemType, Values};
 pub use matrix::{
-    Compressed, CompressedRef, Dense, Index, Indices, Matrix, Order, SparseFormat, Triplets,
+    Compressed, CompressedRef, Dense, Index, Indices, Matrix, Order, Sorted, SparseFormat, Triplets,
 };
 pub use num_complex::Complex;
+pub use output::{abandon_outputs, is_same_output};

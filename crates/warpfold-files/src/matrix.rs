@@ -2,6 +2,7 @@
 
 use crate::error::{Outcome, fault};
 use crate::{Item, Values};
+use warpfold_csr::Rule;
 
 /// The type of an index or an offset: `u32` or `u64`. This trait is sealed.
 pub trait Index: Item + Into<u64> + TryFrom<u64> {}
@@ -85,6 +86,8 @@ pub struct Dense {
     pub order: Order,
     /// Every item.
     pub values: Values,
+    /// Whether the file holds `bool`. The values are then `u8`, each 0 or 1.
+    pub is_bool: bool,
 }
 
 /// A sparse matrix as entries in any order. Duplicates are kept, and stand for their sum.
@@ -99,6 +102,9 @@ pub struct Triplets {
     pub col_indices: Indices,
     /// Each entry's value.
     pub values: Values,
+    /// Whether the file holds `bool`. The values are then `u8`, each 0 or 1, and at most one of
+    /// those at a place is 1.
+    pub is_bool: bool,
 }
 
 /// A CSR or CSC matrix. As in SciPy, a row's or column's indices may be unsorted or repeated.
@@ -115,6 +121,9 @@ pub struct Compressed {
     pub indices: Indices,
     /// Each entry's value.
     pub values: Values,
+    /// Whether the file holds `bool`. The values are then `u8`, each 0 or 1, and at most one of
+    /// those at a place is 1.
+    pub is_bool: bool,
 }
 
 /// A borrowed CSR or CSC matrix to write. The fields are those of [`Compressed`].
@@ -132,6 +141,50 @@ pub struct CompressedRef<'a, O, I, T> {
     pub values: &'a [T],
 }
 
+/// A sparse matrix whose entries come one by one, for [`write_sorted`](crate::write_sorted).
+#[derive(Clone, Copy, Debug)]
+pub struct Sorted {
+    /// CSR if the entries come by row and then by column, CSC if the other way. None is repeated.
+    pub format: SparseFormat,
+    /// Rows and columns.
+    pub shape: [u64; 2],
+    /// The number of entries.
+    pub nnz: u64,
+}
+
+impl SparseFormat {
+    /// Turns a pair for rows and columns into one for the offsets and the indices, and back.
+    pub(crate) fn oriented<T>(self, [rows, cols]: [T; 2]) -> [T; 2] {
+        if self == Self::Csr { [rows, cols] } else { [cols, rows] }
+    }
+}
+
+impl Sorted {
+    /// Gives `visit` each entry, once it is known to be in the shape, in order and counted.
+    pub(crate) fn visit<T>(
+        self,
+        entries: impl Iterator<Item = (u64, u64, T)>,
+        mut visit: impl FnMut([u64; 2], T) -> Outcome<()>,
+    ) -> Outcome<()> {
+        let (Self { format, shape: [rows, cols], nnz }, mut last, mut count) = (self, None, 0);
+        for (row, col, value) in entries {
+            let place = Some(format.oriented([row, col]));
+            if row >= rows || col >= cols || place <= last {
+                return Err(fault!(
+                    InvalidInput,
+                    "entry {count}, at ({row}, {col}), is out of order or outside {rows} x {cols}"
+                ));
+            }
+            visit([row, col], value)?;
+            (last, count) = (place, count + 1);
+        }
+        if count != nnz {
+            return Err(fault!(InvalidInput, "nnz is {nnz}, but {count} entries were given"));
+        }
+        Ok(())
+    }
+}
+
 /// A file's contents, in the form in which the file keeps them.
 ///
 /// These three forms are all that there will be, so a `match` needs no other arm.
@@ -139,7 +192,7 @@ pub struct CompressedRef<'a, O, I, T> {
 pub enum Matrix {
     /// From `.npy`, or a Matrix Market `array`.
     Dense(Dense),
-    /// From a Matrix Market `coordinate` file, or a COO `.npz`.
+    /// From a Matrix Market `coordinate` file, or a COO, DIA or BSR `.npz`.
     Triplets(Triplets),
     /// From a CSR or CSC `.npz`.
     Compressed(Compressed),
@@ -149,14 +202,13 @@ pub(crate) fn fits_u32(shape: [u64; 2]) -> bool {
     shape.iter().all(|&len| len <= u32::MAX.into())
 }
 
-/// Describes the first index that is not below `len`, the number of `axis`.
-pub(crate) fn find_out_of_range(
+/// Checks that each of the array `name` is one of `count` rows or columns, as `rule` says.
+pub(crate) fn check_indices(
     name: &str,
     indices: impl Iterator<Item = u64>,
-    (len, axis): (u64, &str),
-) -> Option<String> {
-    let (at, index) = indices.enumerate().find(|&(_, index)| index >= len)?;
-    Some(format!("{name}[{at}] is {index}, but the matrix has {len} {axis}"))
+    (rule, count): (Rule, u64),
+) -> Result<(), String> {
+    warpfold_csr::check_indices(indices, rule, count).map_err(|breach| format!("{name}{breach}"))
 }
 
 pub(crate) fn check_same_len(first: (&str, usize), second: (&str, usize)) -> Outcome<()> {

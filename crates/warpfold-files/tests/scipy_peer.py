@@ -60,7 +60,48 @@ def market_arrays() -> Iterator[tuple[str, Any, NDArray[Any]]]:
             yield f"{field}-{symmetry}.mtx.gz", symmetry, array
 
 
+def other_forms() -> Iterator[tuple[str, Any]]:
+    """Sparse arrays in every form that save_npz takes, each of every type."""
+    whole = np.array(
+        [[1, 0, 2, 0, 0, 0], [0, 3, 0, 0, 0, 4], [0, 0, 5, 6, 0, 0], [7, 0, 0, 0, 0, 0]]
+    )
+    for code in ("b1", *(code for code in CODES if code != "f2")):
+        coo = sp.coo_array(whole.astype(code))
+        thrice: Any = (np.ones(3, code), ([0, 0, 0], [1, 1, 1]))
+        in_a_row: Any = (np.ones(3, code), [1, 0, 1], [0, 3])
+        padded: Any = (whole[:3].astype(code), [-1, 2, 9])
+        forms = {
+            "dia": coo.todia(),
+            "padded": sp.dia_array(padded, shape=(5, 4)),
+            "bsr": coo.tobsr((2, 3)),
+            "turned": coo.tobsr((2, 3)).T,
+            "thrice": sp.coo_array(thrice, shape=(2, 2)),
+            "repeats": sp.csr_array(in_a_row, shape=(1, 2)),
+            "coo-vector": sp.coo_array(whole[1].astype(code)),
+            "csr-vector": sp.csr_array(whole[1].astype(code)),
+        }
+        for name, matrix in forms.items():
+            yield f"{name}-{code}", matrix
+    yield "eye", sp.eye_array(3)
+    yield "empty-dia", sp.dia_array((2, 3))
+    yield "empty-bsr", sp.bsr_array((2, 3))
+
+
+def write_other_forms(folder: Path) -> None:
+    """Each NAME.npz, beside NAME.npy with the same matrix, dense."""
+    folder.mkdir()
+    for name, matrix in other_forms():
+        sp.save_npz(folder / name, matrix)
+        np.save(folder / name, np.atleast_2d(matrix.toarray()).astype("c16", "C"))
+    for order in ORDERS:
+        coords = np.array([[0, 1, 1], [2, 0, 1]], order=order)
+        path = folder / f"coords-{order}"
+        np.savez(path, format=b"coo", shape=(2, 3), coords=coords, data=[7, 8, 9])
+        np.save(path, sp.load_npz(f"{path}.npz").toarray().astype("c16", "C"))
+
+
 def write(folder: Path) -> None:
+    write_other_forms(folder / "forms")
     for name, array in dense_arrays():
         for word, byte_order in (("little", "<"), ("big", ">")):
             ordered = array.astype(byte_order + array.dtype.str[1:])

@@ -95,7 +95,13 @@ fn describe_gpu(options: &DeviceOptions, lines: &mut Vec<String>) -> Result<Valu
 }
 
 fn explain(label: &str, error: &anyhow::Error, lines: &mut Vec<String>) -> Value {
-    let advice = advice(error.downcast_ref());
+    let mut advice = advice(error.downcast_ref()).to_owned();
+    if let (Some(Error::NoDriver), Some(stub)) = (error.downcast_ref(), Device::driver_stub()) {
+        let stub = stub.display();
+        advice = format!(
+            "{stub} is the CUDA toolkit's stub, not a driver: take its folder out of LD_LIBRARY_PATH. {advice}"
+        );
+    }
     lines.push(format!("{label}: {error:#}\n  {advice}"));
     json!({ "error": format!("{error:#}"), "advice": advice })
 }
@@ -105,6 +111,9 @@ fn advice(error: Option<&Error>) -> &'static str {
         Some(Error::NoDriver) => {
             "See that `nvidia-smi` works, and start a container with `--gpus all`. No CUDA toolkit is needed."
         }
+        Some(Error::StubDriver { .. }) => {
+            "A driver is installed. Run with `env -u LD_LIBRARY_PATH` to see; if the stub is still found, look in /etc/ld.so.conf.d."
+        }
         Some(Error::NoSuchGpu { .. }) => "See that `nvidia-smi -L` lists the card.",
         Some(Error::DriverTooOld { .. }) => {
             "Install driver 470 or later; the tuned tier needs 525."
@@ -113,7 +122,7 @@ fn advice(error: Option<&Error>) -> &'static str {
             "Choose another card with `--device gpu:N`, or `--device emulator`."
         }
         Some(Error::OutOfMemory { .. }) => {
-            "`nvidia-smi` lists the programs that hold the card's memory."
+            "`nvidia-smi` lists the programs that hold a card's memory. The emulator uses the host's: see `ulimit -v`."
         }
         Some(Error::StalePtx { .. }) => "Run `cargo xtask ptx`, and build again.",
         Some(Error::Driver { .. }) => {

@@ -1,13 +1,18 @@
 //! One module for each subcommand.
 
+pub mod add;
 pub mod convert;
 pub mod demo;
 pub mod doctor;
+pub mod histogram;
+pub mod matmul;
 pub mod nnz;
 pub mod reduce;
 pub mod scan;
+pub mod solve;
 pub mod sort;
 pub mod spmv;
+pub mod topk;
 
 use anyhow::{Context, Result};
 use warpfold::{DType, Element, SumInto, SumVisitor};

@@ -4,12 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
-use warpfold::{Index, Stream, Streaming};
-use warpfold_files::{Item, Matrix, Order, SparseFormat, npy};
-use warpfold_sparse::{AsDense, Csc, Csr, Estimate, Value, file_values};
+use warpfold_files::{Order, npy};
+use warpfold_sparse::Estimate;
 
-use crate::host_matrices;
-use crate::matrices::{Job, MatrixFile, in_file};
+use crate::matrices;
 use crate::session::{Budget, Session};
 
 #[derive(clap::Args)]
@@ -32,93 +30,28 @@ enum Line {
     Column,
 }
 
-pub fn run(session: &Session, arguments: &Arguments) -> Result<()> {
-    MatrixFile::read(&arguments.file)?.dispatch(&[], Count { session, arguments })
-}
-
-struct Count<'a> {
-    session: &'a Session<'a>,
-    arguments: &'a Arguments,
-}
-
-impl Job for Count<'_> {
-    fn run<T: Value + Item, I: Index>(self, mut file: MatrixFile) -> Result<()> {
-        let (path, (rows, cols)) = (file.path, file.shape);
-        let stored_bytes = file.values().item_type().size() as u64;
-        let (stream, Arguments { by, budget, .. }) = (&self.session.stream, self.arguments);
-        let lines = if *by == Line::Row { rows } else { cols };
-        let counts = match file.is_streamed::<T, I>(self.session, budget, 24 * lines as u128)? {
-            true => in_file(
-                path,
-                budget.stream(stream, |streaming| streamed_counts::<T, I>(streaming, file, *by)),
-            ),
-            false => in_file(path, counts::<T, I>(stream, file, *by)),
-        }?;
-        if let Some(out) = &self.arguments.out {
-            npy::write(out, &[counts.len() as u64], Order::RowMajor, &counts)?;
+pub fn run(session: &Session, Arguments { file, by, out, budget }: &Arguments) -> Result<()> {
+    let file = matrices::open(file)?;
+    let ((rows, cols), item_bytes) = (file.shape(), file.item_type().size() as u64);
+    let nnz = match out {
+        None => budget.stream(&session.stream, |streaming| file.count(streaming))?,
+        Some(out) => {
+            let file = if *by == Line::Row { file } else { file.transpose() };
+            let counts =
+                budget.stream(&session.stream, |streaming| file.count_per_row(streaming))?;
+            npy::write(session.output(out), &[counts.len() as u64], Order::RowMajor, &counts)?;
+            counts.iter().sum()
         }
-        // The sizes are those of the file's own type, whatever the device counted in.
-        let nnz: u64 = counts.iter().sum();
-        let structure_bytes =
-            Estimate::new::<T>((rows, cols), nnz).csr_bytes - nnz * size_of::<T>() as u64;
-        let csr_bytes = structure_bytes + nnz * stored_bytes;
-        let dense_bytes = (rows as u64).saturating_mul(cols as u64).saturating_mul(stored_bytes);
-        self.session.report(
-            format_args!("{rows} x {cols}, {nnz} non-zeros: {dense_bytes} bytes dense, {csr_bytes} as CSR"),
-            json!({ "rows": rows, "cols": cols, "nnz": nnz, "dense_bytes": dense_bytes, "csr_bytes": csr_bytes }),
-        )
-    }
-}
-
-fn counts<T: Value + Item, I: Index>(
-    stream: &Stream,
-    file: MatrixFile,
-    by: Line,
-) -> warpfold::Result<Vec<u64>> {
-    let (rows, cols) = file.shape;
-    let Matrix::Dense(dense) = file.matrix else {
-        let (offsets, ..) = match by {
-            Line::Row => Csr::<T, u64, I>::from_file(stream, file.matrix)?.into_parts(),
-            Line::Column => Csc::<T, u64, I>::from_file(stream, file.matrix)?.into_parts(),
-        };
-        return stream.download(&offsets).map(lengths);
     };
-    let items = stream.upload(&file_values::<T>(dense.values)?)?;
-    let dense = match dense.order {
-        Order::RowMajor => items.row_major(rows, cols)?,
-        Order::ColumnMajor => items.col_major(rows, cols)?,
+    // The sizes are those of the file's own type, which need not be one that the device has.
+    let as_f32 = Estimate::new::<f32>((rows, cols), nnz).csr_bytes;
+    let csr_bytes = match as_f32 {
+        u64::MAX => u64::MAX,
+        bytes => (bytes - nnz * size_of::<f32>() as u64).saturating_add(nnz * item_bytes),
     };
-    let mut counts = stream.allocate(if by == Line::Row { rows } else { cols })?;
-    match by {
-        Line::Row => dense.count_per_row(stream, &mut counts)?,
-        Line::Column => dense.count_per_column(stream, &mut counts)?,
-    };
-    stream.download(&counts)
-}
-
-fn streamed_counts<T: Value + Item, I: Index>(
-    streaming: &Streaming,
-    file: MatrixFile,
-    by: Line,
-) -> Result<Vec<u64>> {
-    let shape = file.shape;
-    let Matrix::Dense(dense) = file.matrix else {
-        let format = if by == Line::Row { SparseFormat::Csr } else { SparseFormat::Csc };
-        return Ok(lengths(
-            host_matrices::compress::<T, I>(streaming, file, format)?.into_parts().0,
-        ));
-    };
-    let items = file_values::<T>(dense.values)?;
-    let dense = host_matrices::dense(&items, shape, dense.order)?;
-    let dense = if by == Line::Row { dense } else { dense.transpose() };
-    let mut counts = host_matrices::filled(dense.shape().0, 0)?;
-    dense.count_per_row(streaming, &mut counts)?;
-    Ok(counts)
-}
-
-/// The number of entries between each offset and the next.
-fn lengths(mut offsets: Vec<u64>) -> Vec<u64> {
-    (1..offsets.len()).for_each(|line| offsets[line - 1] = offsets[line] - offsets[line - 1]);
-    offsets.pop();
-    offsets
+    let dense_bytes = (rows as u64).saturating_mul(cols as u64).saturating_mul(item_bytes);
+    session.report(
+        format_args!("{rows} x {cols}, {nnz} non-zeros: {dense_bytes} bytes dense, {csr_bytes} as CSR"),
+        json!({ "rows": rows, "cols": cols, "nnz": nnz, "dense_bytes": dense_bytes, "csr_bytes": csr_bytes }),
+    )
 }

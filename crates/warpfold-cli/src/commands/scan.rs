@@ -16,7 +16,7 @@ use crate::session::Session;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The items; an array of higher rank is flattened
+    /// The items; an array of higher rank is flattened, unless --axis is given
     #[arg(value_name = "IN.npy", required_unless_present = "items", requires = "out")]
     input: Option<PathBuf>,
     /// Where the results go
@@ -33,7 +33,7 @@ pub struct Arguments {
 
     /// In place of a file: sums this many items made on the device, in one piece, and checks every result
     #[arg(long, value_name = "N", value_parser = parse_count, requires = "item_type")]
-    #[arg(conflicts_with_all = ["input", "out", "op", "exclusive", "offsets", "memory_budget"])]
+    #[arg(conflicts_with_all = ["input", "out", "op", "exclusive", "offsets", "axis", "memory_budget", "input_type"])]
     items: Option<u64>,
     /// What the generated items are
     #[arg(long, default_value = "ones", conflicts_with = "input")]
@@ -44,7 +44,7 @@ pub struct Arguments {
 }
 
 fn operators() -> impl TypedValueParser<Value = Operator> {
-    PossibleValuesParser::new(["sum", "min", "max"])
+    PossibleValuesParser::new(["sum", "min", "max", "product", "logsumexp"])
         .try_map(|name| Operator::from_str(&name, false))
 }
 
@@ -52,7 +52,7 @@ pub fn run(session: &Session, arguments: &Arguments) -> Result<()> {
     match arguments {
         Arguments { input: Some(input), out: Some(out), op, exclusive, options, .. } => {
             let kind = if *exclusive { Kind::ExclusiveScan } else { Kind::InclusiveScan };
-            fold_file::run(session, (input, out), (kind, *op), options)
+            fold_file::run(session, (input, out), (kind, *op, 0), options)
         }
         &Arguments { items: Some(items), item_type: Some(input), fill, ref options, .. } => {
             let form = ClosedForm { fill, input, output: options.output_type.unwrap_or(input) };

@@ -2,83 +2,77 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use serde_json::json;
-use warpfold::{DType, DeviceRadixSort, Element, SortOptions, Stream, Visitor};
+use anyhow::Result;
+use warpfold::{
+    ArrayAxis, Buffer, DeviceRadixSort, DeviceSegmentedSort, Element, Groups, Segments,
+    SortOptions, Stream,
+};
 
+use crate::fold_file::read_offsets;
+use crate::folds::Kind;
 use crate::matrices::in_file;
+use crate::ordered::{Files, Order};
 use crate::session::Session;
-use crate::vectors::{self, Vector};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The keys; an array of higher rank is flattened
-    #[arg(value_name = "IN.npy")]
-    input: PathBuf,
-    /// Where the sorted keys go
-    #[arg(long, value_name = "OUT.npy")]
-    out: PathBuf,
+    #[command(flatten)]
+    files: Files,
     /// Puts the greatest key first; equal keys still keep their order
     #[arg(long)]
     descending: bool,
-    /// Where the index that each key came from goes, as i64
-    #[arg(long, value_name = "I.npy")]
-    indices: Option<PathBuf>,
+    /// Sorts each segment, offsets[k]..offsets[k + 1]; indices count from its start
+    #[arg(long, value_name = "O.npy", conflicts_with = "axis")]
+    offsets: Option<PathBuf>,
 }
 
-pub fn run(session: &Session, arguments: &Arguments) -> Result<()> {
-    let Arguments { input: path, out, indices, .. } = arguments;
-    if let Some(indices) = indices {
-        let is_apart = std::path::absolute(indices)? != std::path::absolute(out)?;
-        ensure!(is_apart, "{}: --out and --indices name the same file", out.display());
-    }
-    let input = Vector::open(path)?;
-    input.dtype.dispatch(Sort { stream: &session.stream, input: &input, arguments })?;
-    session.report(
-        format_args!("wrote {} {} items to {}", input.len(), input.dtype, out.display()),
-        json!({ "items": input.len(), "type": input.dtype.to_string() }),
-    )
+pub fn run(session: &Session, Arguments { files, descending, offsets }: &Arguments) -> Result<()> {
+    let input = files.open(session)?;
+    // As in a reduction, items may lie before the first segment and after the last.
+    let upload = |path: &PathBuf| {
+        in_file(
+            path,
+            session.stream.upload(read_offsets(path, input.len(), Kind::Reduction)?.as_offsets()),
+        )
+    };
+    let offsets = offsets.as_ref().map(upload).transpose()?;
+    let options = if *descending { SortOptions::descending() } else { SortOptions::ascending() };
+    files.write(session, &input, u64::MAX, Sort { options, offsets })
 }
 
-struct Sort<'a> {
-    stream: &'a Stream,
-    input: &'a Vector,
-    arguments: &'a Arguments,
+struct Sort {
+    options: SortOptions,
+    offsets: Option<Buffer<u64>>,
 }
 
-impl Sort<'_> {
-    fn sorted<T: Element>(&self) -> warpfold::Result<(Vec<T>, Vec<i64>)> {
-        let (stream, descending) = (self.stream, self.arguments.descending);
-        let options = if descending { SortOptions::descending() } else { SortOptions::ascending() };
-        let mut keys = stream.upload::<T>(bytemuck::cast_slice(self.input.bytes()))?;
-        let mut indices =
-            stream.allocate(self.arguments.indices.as_ref().map_or(0, |_| keys.len()))?;
-        if indices.is_empty() {
-            DeviceRadixSort::keys_in_place(stream, &mut keys, options)?;
-        } else {
-            let input = std::mem::replace(&mut keys, stream.allocate(indices.len())?);
-            DeviceRadixSort::keys_and_indices(stream, &input, &mut keys, &mut indices, options)?;
+impl Order for Sort {
+    fn run<T: Element>(
+        &self,
+        stream: &Stream,
+        mut keys: Buffer<T>,
+        axis: Option<ArrayAxis>,
+        (len, indices): (usize, &mut Buffer<i64>),
+    ) -> warpfold::Result<Buffer<T>> {
+        let segments = self.offsets.as_ref().map(|offsets| Segments::offsets(offsets).into());
+        let (groups, options) = (axis.map(Groups::from).or(segments), self.options.clone());
+        if groups.is_none() && indices.is_empty() {
+            return DeviceRadixSort::keys_in_place(stream, &mut keys, options).map(|()| keys);
         }
-        Ok((stream.download(&keys)?, stream.download(&indices)?))
-    }
-}
-
-impl Visitor for Sort<'_> {
-    type Output = Result<()>;
-
-    fn visit<T: Element>(self) -> Result<()> {
-        let (arguments, shape) = (self.arguments, [self.input.len() as u64]);
-        // Both files are opened first, so that a bad name leaves neither.
-        let mut keys_out = vectors::create(&arguments.out, T::DTYPE, &shape)?;
-        let indices_out =
-            arguments.indices.as_ref().map(|path| vectors::create(path, DType::I64, &shape));
-        let indices_out = indices_out.transpose()?;
-        let (keys, indices) = in_file(&arguments.input, self.sorted::<T>())?;
-        keys_out.append(bytemuck::cast_slice(&keys))?;
-        if let Some(mut output) = indices_out {
-            output.append(bytemuck::cast_slice(&indices))?;
-            output.finish()?;
-        }
-        keys_out.finish()
+        let mut sorted = stream.allocate(len)?;
+        match groups {
+            None => DeviceRadixSort::keys_and_indices(stream, &keys, &mut sorted, indices, options),
+            Some(groups) if indices.is_empty() => {
+                DeviceSegmentedSort::keys(stream, &keys, groups, &mut sorted, options)
+            }
+            Some(groups) => DeviceSegmentedSort::keys_and_indices(
+                stream,
+                &keys,
+                groups,
+                &mut sorted,
+                indices,
+                options,
+            ),
+        }?;
+        Ok(sorted)
     }
 }

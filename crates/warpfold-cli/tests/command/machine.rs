@@ -43,6 +43,9 @@ fn the_option_outranks_the_environment() {
     let report =
         warpfold("--device emulator scan --items 1 --type u8").env("WARPFOLD_DEVICE", "tpu").json();
     assert_eq!(report["device"], "emulator");
+    let mut command = warpfold("--device emulator scan --items 1 --type u8");
+    let error = command.env("WARPFOLD_DEVICE", "tpu").env("WARPFOLD_TIER", "fast").error();
+    assert!(error.starts_with("WARPFOLD_TIER is \"fast\""), "{error}");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The banner and the size line.
 
 use super::scanner::Scanner;
-use super::text::{Text, finish_line};
+use super::text::Text;
 use crate::Place;
 use crate::error::{Outcome, fault, quote};
 use std::fmt;
@@ -21,13 +21,13 @@ pub enum Storage {
 pub enum Field {
     /// Read as `f64`.
     Real,
-    /// Read as `i64`.
+    /// Read as `i64`, or as `u64` if a value needs that.
     Integer,
     /// SciPy's addition to the format, read as `u64`.
     UnsignedInteger,
     /// Read as `Complex<f64>`.
     Complex,
-    /// No values: every entry is read as `1.0f64`.
+    /// No values, or all ones: every entry is read as `1.0f64`.
     Pattern,
 }
 
@@ -107,8 +107,12 @@ impl Header {
             number += 1;
             let place = Place::Line(number);
             line.clear();
-            finish_line(text, &mut line).map_err(|fault| fault.at(place))?;
-            let mut words = Scanner::new(&line);
+            text.finish_line(&mut line).map_err(|fault| fault.at(place))?;
+            // A file that two programs have each marked still has one byte-order mark.
+            while banner.is_none() && line.starts_with("\u{feff}".as_bytes()) {
+                line.drain(.."\u{feff}".len());
+            }
+            let mut words = Scanner::new(&line, text.line_end);
             match banner {
                 None if line.is_empty() => {
                     return Err(fault!(Truncated, "the file is empty").at(place));
@@ -116,7 +120,7 @@ impl Header {
                 Some(_) if line.is_empty() => {
                     return Err(fault!(Truncated, "the file ends before its size line").at(place));
                 }
-                None if Scanner::new(&line).word().is_empty() => {}
+                None if Scanner::new(&line, text.line_end).word().is_empty() => {}
                 None => banner = Some(Self::from_banner(words).map_err(|fault| fault.at(place))?),
                 Some(_) if words.at_line_end() => {}
                 Some(banner) => {

@@ -34,4 +34,5 @@ mod writer;
 
 pub use header::{Field, Header, Storage, Symmetry};
 pub use reader::{Reader, read};
+pub(crate) use writer::write_sorted;
 pub use writer::{write_array, write_coordinate, write_pattern};

@@ -7,7 +7,8 @@
 
 use super::Header;
 use super::entries::{Entries, Value, lines_before_entry};
-use super::text::{Text, finish_line};
+use super::scanner::{LineEnd, Scanner};
+use super::text::Text;
 use crate::error::{Fault, Outcome, fault};
 use crate::{Index, Place, memory};
 use std::collections::BTreeMap;
@@ -44,6 +45,7 @@ struct Sink<I, V> {
 
 struct Pipeline<'a, I, V> {
     header: &'a Header,
+    line_end: LineEnd,
     source: Mutex<Source>,
     sink: Mutex<Sink<I, V>>,
     block_spared: Condvar,
@@ -59,6 +61,7 @@ pub(super) fn read_entries<I: Index, V: Value>(
     let block = |_| Block { text: Vec::new(), entries: Entries::new(), lines: 0, fault: None };
     let pipeline = Pipeline {
         header,
+        line_end: text.line_end,
         source: Mutex::new(Source { text: Some(text), next_block: 0 }),
         sink: Mutex::new(Sink {
             spare: (0..threads * BLOCKS_PER_THREAD).map(block).collect(),
@@ -95,9 +98,10 @@ impl<I: Index, V: Value> Pipeline<'_, I, V> {
         while let Some(mut block) = self.spare_block() {
             let Some((number, filled)) = lock(&self.source).fill(&mut block.text) else { return };
             let parsed;
-            (block.lines, parsed) = block.entries.parse(&block.text, self.header);
+            (block.lines, parsed) =
+                block.entries.parse(Scanner::new(&block.text, self.line_end), self.header);
             block.fault = parsed.and(filled).err();
-            lock(&self.sink).hand_in(number, block, self.header.stored_entries);
+            lock(&self.sink).hand_in(number, block, self.header, self.line_end);
             self.block_spared.notify_all();
         }
     }
@@ -119,8 +123,8 @@ impl Source {
         let filled = read_lines(text, buffer);
         if filled.is_err() {
             // The part of a line would hide the real fault behind one of syntax.
-            buffer
-                .truncate(buffer.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+            let end = buffer.iter().rposition(|&byte| text.line_end.ends_line(byte));
+            buffer.truncate(end.map_or(0, |end| end + 1));
         }
         if filled.is_err() || (buffer.len() as u64) < BLOCK_BYTES {
             self.text = None;
@@ -133,22 +137,31 @@ impl Source {
 fn read_lines(text: &mut Text, buffer: &mut Vec<u8>) -> Outcome<()> {
     const ROOM_FOR_LAST_LINE: u64 = 1024;
     memory::reserve(buffer, BLOCK_BYTES + ROOM_FOR_LAST_LINE)?;
-    text.take(BLOCK_BYTES).read_to_end(buffer)?;
-    finish_line(text, buffer)
+    text.bytes.by_ref().take(BLOCK_BYTES).read_to_end(buffer)?;
+    text.finish_line(buffer)
 }
 
 impl<I: Index, V: Value> Sink<I, V> {
-    fn hand_in(&mut self, number: u64, block: Block<I, V>, claimed: u64) {
+    fn hand_in(&mut self, number: u64, block: Block<I, V>, header: &Header, line_end: LineEnd) {
+        let claimed = header.stored_entries;
         self.waiting.insert(number, block);
         while let Ok(entries) = &mut self.result
             && let Some(mut block) = self.waiting.remove(&self.due_block)
         {
+            if entries.signs.and(block.entries.signs).clash() {
+                // Only with the earlier blocks' signs does the parser stop at the right line.
+                block.entries = Entries { signs: entries.signs, ..Entries::new() };
+                let parsed;
+                (block.lines, parsed) =
+                    block.entries.parse(Scanner::new(&block.text, line_end), header);
+                block.fault = parsed.err();
+            }
             let line = |lines_before| Place::Line(self.last_line + lines_before + 1);
             let room = claimed - entries.len();
             if block.entries.len() > room {
                 let fault =
                     fault!(Malformed, "more entries than the {claimed} that the size line claims");
-                self.result = Err(fault.at(line(lines_before_entry(&block.text, room))));
+                self.result = Err(fault.at(line(lines_before_entry(&block.text, line_end, room))));
             } else if let Some(fault) = block.fault.take() {
                 self.result = Err(fault.at(line(block.lines)));
             } else if let Err(fault) = entries.append(&mut block.entries, claimed) {

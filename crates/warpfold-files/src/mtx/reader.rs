@@ -1,21 +1,24 @@
 //! Reading a Matrix Market file.
 
-use super::entries::{Entries, Value};
+use super::entries::{Entries, Signs, Value};
 use super::parallel::{BLOCK_BYTES, read_entries};
 use super::symmetry::{mirror_entries, unpack_array};
-use super::text::{self, Text};
+use super::text::Text;
 use super::{Field, Header, Storage};
 use crate::error::{Outcome, fault, in_file};
+use crate::input::Input;
 use crate::matrix::fits_u32;
 use crate::{Dense, Index, Indices, Item, Matrix, Order, Place, Result, Triplets, Values};
 use num_complex::Complex;
 use std::fmt;
-use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 /// Reading the text and joining the results are serial, so more threads would only wait.
 const MAX_THREADS: usize = 16;
+
+/// Gives parsed values their final type.
+type Wrap<'a, V> = &'a dyn Fn(Vec<V>, Signs) -> Values;
 
 /// Reads a file on every core: triplets from `coordinate`, a column-major array from `array`.
 ///
@@ -38,14 +41,16 @@ impl Reader {
     /// Opens a file or a pipe, plain or gzip, and reads its header.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        Self::new(path, in_file(path, || Ok(Input::open(path)?))?)
+    }
+
+    pub(crate) fn new(path: &Path, input: Input) -> Result<Self> {
         in_file(path, || {
-            let file = File::open(path)?;
-            let metadata = file.metadata()?;
-            let (mut text, compressed) = text::decode(file)?;
+            let size = input.size;
+            let mut text = Text::decode(input)?;
             let (header, size_line) = Header::read(&mut text)?;
-            if metadata.is_file() && !compressed {
-                check_claim(&header, metadata.len())
-                    .map_err(|fault| fault.at(Place::Line(size_line)))?;
+            if let Some(size) = size.filter(|_| !text.is_compressed) {
+                check_claim(&header, size).map_err(|fault| fault.at(Place::Line(size_line)))?;
             }
             let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
             Ok(Self { path: path.into(), text, header, size_line, threads, integers_as_f64: false })
@@ -72,27 +77,31 @@ impl Reader {
     /// Reads the entries, as [`read`] describes.
     pub fn read(self) -> Result<Matrix> {
         let path = self.path.clone();
-        in_file(&path, || match (self.header.field, self.integers_as_f64) {
-            (Field::Real | Field::Pattern, _) => self.read_as::<f64>(Values::from),
-            (Field::Complex, _) => self.read_as::<Complex<f64>>(Values::from),
-            (Field::Integer, false) => self.read_as::<i64>(Values::from),
-            (Field::Integer, true) => self.read_as::<i64>(|all| rounded(all, |one| one as f64)),
-            (Field::UnsignedInteger, false) => self.read_as::<u64>(Values::from),
-            (Field::UnsignedInteger, true) => {
-                self.read_as::<u64>(|all| rounded(all, |one| one as f64))
-            }
+        let (field, as_f64) = (self.header.field, self.integers_as_f64);
+        let unsigned =
+            |all: Vec<u64>| if as_f64 { rounded(all, |one| one as f64) } else { all.into() };
+        in_file(&path, || match field {
+            Field::Real | Field::Pattern => self.read_as::<f64>(&|all, _| all.into()),
+            Field::Complex => self.read_as::<Complex<f64>>(&|all, _| all.into()),
+            Field::UnsignedInteger => self.read_as(&|all, _| unsigned(all)),
+            Field::Integer => self.read_as::<i64>(&|all, signs| match (signs.past_i64, as_f64) {
+                (true, _) => unsigned(bytemuck::cast_vec(all)),
+                (false, true) => rounded(all, |one| one as f64),
+                (false, false) => all.into(),
+            }),
         })
     }
 
-    fn read_as<V: Value>(self, wrap: fn(Vec<V>) -> Values) -> Outcome<Matrix> {
+    fn read_as<V: Value>(self, wrap: Wrap<V>) -> Outcome<Matrix> {
         let Header { storage, shape, symmetry, .. } = self.header;
         match storage {
             Storage::Coordinate if fits_u32(shape) => self.triplets(Indices::U32, wrap),
             Storage::Coordinate => self.triplets(Indices::U64, wrap),
             Storage::Array => {
-                let values = unpack_array(self.entries::<u32, V>()?.values, shape[0], symmetry)?;
+                let Entries { values, signs, .. } = self.entries::<u32, V>()?;
+                let values = wrap(unpack_array(values, shape[0], symmetry)?, signs);
                 let (shape, order) = (shape.to_vec(), Order::ColumnMajor);
-                Ok(Matrix::Dense(Dense { shape, order, values: wrap(values) }))
+                Ok(Matrix::Dense(Dense { shape, order, values, is_bool: false }))
             }
         }
     }
@@ -100,7 +109,7 @@ impl Reader {
     fn triplets<I: Index, V: Value>(
         self,
         wrap_indices: fn(Vec<I>) -> Indices,
-        wrap_values: fn(Vec<V>) -> Values,
+        wrap_values: Wrap<V>,
     ) -> Outcome<Matrix> {
         let Header { shape, symmetry, .. } = self.header;
         let mut entries = self.entries()?;
@@ -109,7 +118,8 @@ impl Reader {
             shape,
             row_indices: wrap_indices(entries.rows),
             col_indices: wrap_indices(entries.cols),
-            values: wrap_values(entries.values),
+            values: wrap_values(entries.values, entries.signs),
+            is_bool: false,
         }))
     }
 

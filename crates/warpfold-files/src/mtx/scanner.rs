@@ -3,10 +3,40 @@
 
 use crate::error::{Fault, Outcome, fault, quote};
 
+/// What an entry's number is called, whose kind the banner states.
+pub(super) const VALUE: &str = "value";
 pub(super) const MANTISSA_MASK: u64 = (1 << 52) - 1;
+
+/// What ends a line beside LF, which is whatever ends the banner.
+///
+/// Where that is LF, a CR still ends a whole entry. Within an entry it is a blank, since that is
+/// what pasting columns of CRLF text together leaves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum LineEnd {
+    Feed = b'\n',
+    Return = b'\r',
+}
+
+impl LineEnd {
+    pub fn of(text: &[u8]) -> Self {
+        let mut ends = (text.iter().skip_while(|&&byte| byte != b'%'))
+            .skip_while(|byte| !b"\r\n".contains(byte))
+            .peekable();
+        let is_return = ends.peek() == Some(&&b'\r');
+        let is_lone = ends.find(|&&byte| !is_blank(byte)) != Some(&b'\n');
+        if is_return && is_lone { Self::Return } else { Self::Feed }
+    }
+
+    #[inline(always)]
+    pub fn ends_line(self, byte: u8) -> bool {
+        byte == b'\n' || byte == self as u8
+    }
+}
 
 pub(super) struct Scanner<'a> {
     rest: &'a [u8],
+    line_end: LineEnd,
 }
 
 /// White space within a line. DOS editors end a file with 0x1a.
@@ -21,8 +51,8 @@ fn ends_word(byte: u8) -> bool {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
-        Self { rest: text }
+    pub fn new(text: &'a [u8], line_end: LineEnd) -> Self {
+        Self { rest: text, line_end }
     }
 
     #[inline(always)]
@@ -32,8 +62,14 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn skip_blanks(&mut self) {
+        self.skip_blanks_before(self.line_end);
+    }
+
+    #[inline(always)]
+    fn skip_blanks_before(&mut self, end: LineEnd) {
         while let [byte, rest @ ..] = self.rest
             && is_blank(*byte)
+            && *byte != end as u8
         {
             self.rest = rest;
         }
@@ -43,13 +79,23 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn at_line_end(&mut self) -> bool {
         self.skip_blanks();
-        matches!(self.rest.first(), None | Some(b'\n' | b'%'))
+        self.at_entry_end()
     }
 
+    /// As [`at_line_end`](Self::at_line_end), after a whole entry.
+    #[inline(always)]
+    pub fn at_entry_end(&mut self) -> bool {
+        self.skip_blanks_before(LineEnd::Return);
+        matches!(self.rest.first(), None | Some(b'\n' | b'\r' | b'%'))
+    }
+
+    /// Moves to the next line from the end of one, or from a comment.
     #[inline(always)]
     pub fn next_line(&mut self) {
-        let end = self.rest.iter().position(|&byte| byte == b'\n');
-        self.rest = end.map_or(&[], |end| &self.rest[end + 1..]);
+        self.rest = match self.rest {
+            [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] => rest,
+            other => after_unusual_end(other, self.line_end),
+        };
     }
 
     /// The line's next word; empty if there is none.
@@ -60,6 +106,12 @@ impl<'a> Scanner<'a> {
         let word;
         (word, self.rest) = self.rest.split_at(len);
         word
+    }
+
+    /// Takes the next word, and gives it back unless it is a number that equals one.
+    pub fn one(&mut self) -> Result<(), &'a [u8]> {
+        let word = self.word();
+        if word == b"1" || unusual_real(word) == Some(1.0) { Ok(()) } else { Err(word) }
     }
 
     /// Moves past `len` bytes if they are a whole word.
@@ -98,6 +150,15 @@ impl<'a> Scanner<'a> {
     }
 }
 
+fn after_unusual_end(text: &[u8], line_end: LineEnd) -> &[u8] {
+    let line_end = if text.starts_with(b"\r") { LineEnd::Return } else { line_end };
+    match &text[text.iter().position(|&byte| line_end.ends_line(byte)).unwrap_or(text.len())..] {
+        // Text that was turned into CRLF twice has two CRs.
+        [b'\r', b'\r', b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
+        [] => &[],
+    }
+}
+
 /// The value, modulo 2^64, and the count of the digits that `text` starts with.
 #[inline(always)]
 fn leading_digits(text: &[u8]) -> (u64, usize) {
@@ -133,10 +194,13 @@ fn unusual_integer(word: &[u8], what: &str) -> Outcome<i128> {
     }
     match unusual_real(word) {
         Some(value) if value.abs() < EXACT_IN_F64 && value.fract() == 0.0 => Ok(value as i128),
-        Some(value) if value.abs() >= EXACT_IN_F64 => {
-            Err(fault!(Malformed, "the {what} {} is too large to be exact", quote(word)))
+        Some(value) => {
+            let is_large = value.is_finite() && value.abs() >= EXACT_IN_F64;
+            let flaw = if is_large { "too large to be exact" } else { "not an integer" };
+            let remedy = if what == VALUE { ": the banner should say `real`" } else { "" };
+            Err(fault!(Malformed, "the {what} {} is {flaw}{remedy}", quote(word)))
         }
-        _ => Err(not_a_number(word, what, "an integer")),
+        None => Err(not_a_number(word, what, "an integer")),
     }
 }
 

@@ -29,7 +29,7 @@ impl Symmetry {
 
 /// Appends the mirror image of every entry off the diagonal.
 pub(super) fn mirror_entries<I: Index, V: Value>(
-    Entries { rows, cols, values }: &mut Entries<I, V>,
+    Entries { rows, cols, values, .. }: &mut Entries<I, V>,
     symmetry: Symmetry,
 ) -> Outcome<()> {
     if symmetry == Symmetry::General {

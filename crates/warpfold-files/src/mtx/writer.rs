@@ -5,12 +5,13 @@ use super::symmetry::{check_array, check_entries};
 use super::{Field, Header, Storage, Symmetry};
 use crate::error::{Outcome, fault, in_file};
 use crate::item::sealed::Number;
-use crate::matrix::{check_same_len, find_out_of_range};
+use crate::matrix::{check_indices, check_same_len};
 use crate::output::Output;
-use crate::{Index, Item, Order, Result};
+use crate::{Index, Item, ItemType, Order, Result, Sorted};
 use flate2::write::GzEncoder;
 use std::io::{self, Write};
 use std::path::Path;
+use warpfold_csr::Rule;
 
 /// Writes zero-based triplets as a `coordinate` file, with gzip if the name ends in `.gz`.
 ///
@@ -26,7 +27,8 @@ pub fn write_coordinate<I: Index, T: Item>(
 ) -> Result<()> {
     in_file(path.as_ref(), || {
         check_same_len(("values", values.len()), ("row_indices", row_indices.len()))?;
-        let header = header(Storage::Coordinate, field_of(values), symmetry, shape)?;
+        let header =
+            header(Storage::Coordinate, field_of(values.iter().copied()), symmetry, shape)?;
         write_entries(path.as_ref(), header, row_indices, col_indices, &|at| values[at].widen())
     })
 }
@@ -61,7 +63,7 @@ pub fn write_array<T: Item>(
                 "values has {len} items, but the shape is {rows} x {cols}"
             ));
         }
-        let header = header(Storage::Array, field_of(values), symmetry, shape)?;
+        let header = header(Storage::Array, field_of(values.iter().copied()), symmetry, shape)?;
         let at = |row, col| match order {
             Order::RowMajor => values[(row * cols + col) as usize].widen(),
             Order::ColumnMajor => values[(col * rows + row) as usize].widen(),
@@ -79,10 +81,24 @@ pub fn write_array<T: Item>(
     })
 }
 
-fn field_of<T: Item>(values: &[T]) -> Field {
-    let past_i64 = |value: &T| matches!(value.widen(), Number::Integer(n) if n > i64::MAX.into());
+pub(crate) fn write_sorted<T: Item, E: Iterator<Item = (u64, u64, T)>>(
+    path: &Path,
+    matrix: Sorted,
+    entries: impl Fn() -> E,
+) -> Outcome<()> {
+    let field = field_of(entries().map(|(_, _, value)| value));
+    let header = header(Storage::Coordinate, field, Symmetry::General, matrix.shape)?;
+    let mut lines = Lines::create(path, &Header { stored_entries: matrix.nnz, ..header })?;
+    matrix.visit(entries(), |place, value| Ok(lines.entry(place, Some(value.widen()))?))?;
+    Ok(lines.commit()?)
+}
+
+fn field_of<T: Item>(mut values: impl Iterator<Item = T>) -> Field {
+    let past_i64 = |value: T| matches!(value.widen(), Number::Integer(n) if n > i64::MAX.into());
     match T::zeroed().widen() {
-        Number::Integer(_) if values.iter().any(past_i64) => Field::UnsignedInteger,
+        Number::Integer(_) if T::TYPE == ItemType::U64 && values.any(past_i64) => {
+            Field::UnsignedInteger
+        }
         Number::Integer(_) => Field::Integer,
         Number::Real(_) => Field::Real,
         Number::Complex(..) => Field::Complex,
@@ -112,23 +128,16 @@ fn write_entries<I: Index>(
 ) -> Outcome<()> {
     check_same_len(("col_indices", cols.len()), ("row_indices", rows.len()))?;
     let (rows, cols) = (rows.iter().map(|&row| row.into()), cols.iter().map(|&col| col.into()));
-    if let Some(cause) = find_out_of_range("row_indices", rows.clone(), (header.shape[0], "rows"))
-        .or_else(|| find_out_of_range("col_indices", cols.clone(), (header.shape[1], "columns")))
-    {
-        return Err(fault!(InvalidInput, "{cause}"));
-    }
+    check_indices("row_indices", rows.clone(), (Rule::Row, header.shape[0]))
+        .and_then(|()| check_indices("col_indices", cols.clone(), (Rule::Column, header.shape[1])))
+        .map_err(|cause| fault!(InvalidInput, "{cause}"))?;
     let (entries, symmetry) = (rows.zip(cols).enumerate(), header.symmetry);
     check_entries(entries.clone().map(|(at, (row, col))| (row, col, value(at))), symmetry)?;
     let stored = entries.filter(|&(_, (row, col))| row >= symmetry.first_stored_row(col));
     header.stored_entries = stored.clone().count() as u64;
     let mut lines = Lines::create(path, &header)?;
     for (at, (row, col)) in stored {
-        lines.word(itoa::Buffer::new().format(row + 1));
-        lines.word(itoa::Buffer::new().format(col + 1));
-        if header.field != Field::Pattern {
-            lines.number(value(at));
-        }
-        lines.end_line()?;
+        lines.entry([row, col], (header.field != Field::Pattern).then(|| value(at)))?;
     }
     Ok(lines.commit()?)
 }
@@ -153,6 +162,12 @@ impl Lines {
             Sink::Plain(output)
         };
         Ok(Self { text: format!("{header}\n").into_bytes(), sink })
+    }
+
+    fn entry(&mut self, place: [u64; 2], value: Option<Number>) -> io::Result<()> {
+        place.iter().for_each(|index| self.word(itoa::Buffer::new().format(index + 1)));
+        value.into_iter().for_each(|value| self.number(value));
+        self.end_line()
     }
 
     fn word(&mut self, word: &str) {

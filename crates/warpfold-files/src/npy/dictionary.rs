@@ -1,10 +1,10 @@
 //! The Python dictionary at the start of a `.npy` file, read and written.
 
+use crate::Order;
 use crate::error::{Fault, Outcome, fault, quote};
-use crate::{Order, format};
+use crate::format::{self, NPY_MAGIC as MAGIC};
 use std::io::Read;
 
-const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit.
 const MAX_RANK: usize = 64;
 const MAX_TEXT_BYTES: u32 = 1 << 16;

@@ -11,7 +11,7 @@ const FOREIGN: char = if cfg!(target_endian = "big") { '<' } else { '>' };
 /// The type, shape and order of an array.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Header {
-    /// The items' type. NumPy's `bool` is [`ItemType::U8`].
+    /// The items' type. NumPy's `bool` is [`ItemType::U8`]: see [`is_bool`](Self::is_bool).
     pub item_type: ItemType,
     /// The length of each dimension; empty for a scalar.
     pub shape: Vec<u64>,
@@ -19,6 +19,7 @@ pub struct Header {
     pub order: Order,
     len: u64,
     swapped: bool,
+    is_bool: bool,
 }
 
 impl Header {
@@ -30,6 +31,12 @@ impl Header {
     /// Whether a dimension is zero.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// Whether the items are NumPy's `bool`. Reading gives them as 0 and 1; a map has the file's
+    /// own bytes, of which all but 0 are true.
+    pub fn is_bool(&self) -> bool {
+        self.is_bool
     }
 
     pub(crate) fn new(item_type: ItemType, shape: &[u64], order: Order) -> Outcome<Self> {
@@ -45,11 +52,14 @@ impl Header {
             order,
             len: shape.iter().product(),
             swapped: false,
+            is_bool: false,
         })
     }
 
     /// Reads all that comes before the items, and gives its length in bytes too.
-    pub(crate) fn read(source: &mut dyn Read) -> Outcome<(Self, u64)> {
+    ///
+    /// The items must be of the type `stated`, if there is one. Opaque ones need it.
+    pub(crate) fn read(source: &mut dyn Read, stated: Option<ItemType>) -> Outcome<(Self, u64)> {
         let (Dictionary { descr, order, shape }, header_bytes) = Dictionary::read(source)?;
         let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(&descr);
         let item_type = ItemType::from_numpy_code(code).ok_or_else(|| {
@@ -66,8 +76,21 @@ impl Header {
                 quote(descr.as_bytes())
             )
         })?;
+        if let Some(stated) = stated.filter(|&stated| stated != item_type) {
+            let found = quote(descr.as_bytes());
+            return Err(fault!(TypeMismatch, "the items are {item_type} ({found}), not {stated}"));
+        }
+        if item_type == ItemType::Bf16 && stated.is_none() {
+            let found = quote(descr.as_bytes());
+            return Err(fault!(
+                TypeMismatch,
+                "the items are two opaque bytes each ({found}), which are read as bf16 if that type is stated"
+            ));
+        }
         let swapped = descr.starts_with(FOREIGN) && item_type.size() > 1;
-        Ok((Self { swapped, ..Self::new(item_type, &shape, order)? }, header_bytes))
+        let is_bool = item_type == ItemType::Bool;
+        let item_type = if is_bool { ItemType::U8 } else { item_type };
+        Ok((Self { swapped, is_bool, ..Self::new(item_type, &shape, order)? }, header_bytes))
     }
 
     pub(crate) fn to_bytes(&self) -> Outcome<Vec<u8>> {
@@ -82,7 +105,7 @@ impl Header {
     }
 
     pub(crate) fn check_type<T: Item>(&self) -> Outcome<()> {
-        if self.item_type != T::TYPE {
+        if self.item_type != T::TYPE && !(self.is_bool && T::TYPE == ItemType::Bool) {
             return Err(fault!(TypeMismatch, "the items are {}, not {}", self.item_type, T::TYPE));
         }
         Ok(())

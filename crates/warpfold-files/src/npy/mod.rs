@@ -33,4 +33,5 @@ mod writer;
 pub use header::Header;
 pub use reader::Reader;
 pub use view::View;
+pub(crate) use writer::write_sorted;
 pub use writer::{Writer, write};

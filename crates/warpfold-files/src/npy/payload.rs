@@ -48,6 +48,9 @@ impl ItemSource for Payload<'_> {
             })?;
             if self.header.is_swapped() {
                 swap_bytes(piece);
+            } else if self.header.is_bool() {
+                let bytes: &mut [u8] = bytemuck::cast_slice_mut(piece);
+                bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
             }
             done += count;
         }

@@ -1,9 +1,9 @@
 //! Writing a `.npy` file.
 
 use super::Header;
-use crate::error::{Fault, fault, in_file};
+use crate::error::{Fault, Outcome, fault, in_file};
 use crate::output::Output;
-use crate::{Item, Order, Result};
+use crate::{Item, Order, Result, Sorted, SparseFormat};
 use std::io::Write;
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,38 @@ pub fn write<T: Item>(
     let mut writer = Writer::create(path, shape, order)?;
     writer.append(items)?;
     writer.finish()
+}
+
+/// Writes a sparse matrix with its zeros.
+pub(crate) fn write_sorted<T: Item>(
+    path: &Path,
+    matrix: Sorted,
+    entries: impl Iterator<Item = (u64, u64, T)>,
+) -> Outcome<()> {
+    static ZEROS: [u8; 1 << 12] = [0; 1 << 12];
+    let Sorted { format, shape, .. } = matrix;
+    let order = if format == SparseFormat::Csr { Order::RowMajor } else { Order::ColumnMajor };
+    let header = Header::new(T::TYPE, &shape, order)?;
+    let mut output = Output::create(path)?;
+    output.write_all(&header.to_bytes()?)?;
+    let write_zeros = |output: &mut Output, items: u64| {
+        let mut bytes = items * size_of::<T>() as u64;
+        while bytes > 0 {
+            let piece = bytes.min(ZEROS.len() as u64);
+            output.write_all(&ZEROS[..piece as usize])?;
+            bytes -= piece;
+        }
+        Outcome::Ok(())
+    };
+    let (width, mut written) = (format.oriented(shape)[1], 0);
+    matrix.visit(entries, |place, value| {
+        let [line, index] = format.oriented(place);
+        write_zeros(&mut output, line * width + index - written)?;
+        written = line * width + index + 1;
+        Ok(output.write_all(bytemuck::bytes_of(&value))?)
+    })?;
+    write_zeros(&mut output, header.len() - written)?;
+    Ok(output.commit()?)
 }
 
 /// Writes an array in pieces. The [module's example](super) shows its use.

@@ -1,19 +1,36 @@
 //! The `.npy` members of a zip archive.
 
 use crate::error::{Fault, Outcome, fault};
+use crate::input::Input;
 use crate::npy::Header;
 use crate::npy::payload::{Payload, Supply};
-use crate::{Place, Values, format};
+use crate::{Dense, Place, format};
 use flate2::read::DeflateDecoder;
-use rawzip::{CompressionMethod, FileReader, ZipArchive, ZipArchiveEntryWayfinder};
-use std::fs::File;
+use rawzip::{
+    CompressionMethod, FileReader, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder, ZipLocator,
+};
 use std::io::{self, Read};
 
 pub(super) struct Archive {
-    zip: ZipArchive<FileReader>,
+    zip: ZipArchive<Bytes>,
     file_bytes: u64,
     /// Scratch for walking the zip's directory.
     buffer: Vec<u8>,
+}
+
+/// A zip's directory is at its end, so what comes through a pipe is kept in memory.
+enum Bytes {
+    File(FileReader),
+    Piped(Vec<u8>),
+}
+
+impl ReaderAt for Bytes {
+    fn read_at(&self, out: &mut [u8], offset: u64) -> io::Result<usize> {
+        match self {
+            Self::File(file) => file.read_at(out, offset),
+            Self::Piped(bytes) => bytes.as_slice().read_at(out, offset),
+        }
+    }
 }
 
 impl From<rawzip::Error> for Fault {
@@ -26,29 +43,31 @@ impl From<rawzip::Error> for Fault {
 }
 
 impl Archive {
-    pub fn open(file: File) -> Outcome<Self> {
-        let metadata = file.metadata()?;
-        if !metadata.is_file() {
-            return Err(fault!(
-                Unsupported,
-                "a .npz must be a regular file, not a pipe or a folder"
-            ));
-        }
-        let mut start = Vec::new();
-        (&file).take(512).read_to_end(&mut start)?;
-        let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
-        let zip = ZipArchive::from_file(file, &mut buffer).map_err(|error| {
-            match (error.kind(), format::recognise(&start)) {
-                (rawzip::ErrorKind::IO(_), _) => error.into(),
-                _ if start.is_empty() => fault!(Truncated, "the file is empty"),
-                _ if start.starts_with(b"PK") => {
-                    fault!(Truncated, "the zip archive is cut short or damaged")
+    pub fn open(mut input: Input) -> Outcome<Self> {
+        let start = input.start()?.to_vec();
+        let (file_bytes, bytes) = match input.size {
+            Some(size) => (size, Bytes::File(input.into_file().into())),
+            None => {
+                let mut bytes = Vec::new();
+                // Anything else might never end.
+                if start.starts_with(b"PK") {
+                    input.read_to_end(&mut bytes)?;
                 }
-                (_, Some(what)) => fault!(Unsupported, "not a .npz file: it is {what}"),
-                (_, None) => fault!(Malformed, "not a .npz file: it is no zip archive"),
+                (bytes.len() as u64, Bytes::Piped(bytes))
             }
+        };
+        let mut buffer = vec![0; rawzip::RECOMMENDED_BUFFER_SIZE];
+        let zip = ZipLocator::new().locate_in_reader(bytes, &mut buffer, file_bytes);
+        let zip = zip.map_err(|(_, error)| match (error.kind(), format::recognise(&start)) {
+            (rawzip::ErrorKind::IO(_), _) => error.into(),
+            _ if start.is_empty() => fault!(Truncated, "the file is empty"),
+            _ if start.starts_with(b"PK") => {
+                fault!(Truncated, "the zip archive is cut short or damaged")
+            }
+            (_, Some(what)) => fault!(Unsupported, "not a .npz file: it is {what}"),
+            (_, None) => fault!(Malformed, "not a .npz file: it is no zip archive"),
         })?;
-        Ok(Self { zip, file_bytes: metadata.len(), buffer })
+        Ok(Self { zip, file_bytes, buffer })
     }
 
     pub fn has(&mut self, name: &str) -> Outcome<bool> {
@@ -106,14 +125,14 @@ impl Archive {
         attempt().map_err(|fault| fault.at(Place::Member(name)))
     }
 
-    /// A one-dimensional array of numbers.
-    pub fn vector(&mut self, name: &'static str) -> Outcome<Values> {
+    /// An array of numbers that has `rank` dimensions.
+    pub fn array(&mut self, name: &'static str, rank: usize) -> Outcome<Dense> {
         self.member(name, |source, size| {
-            let (header, header_bytes) = Header::read(source)?;
-            if header.shape.len() != 1 {
+            let (header, header_bytes) = Header::read(source, None)?;
+            if header.shape.len() != rank {
                 return Err(fault!(
                     Malformed,
-                    "the shape is {:?}, not one-dimensional",
+                    "the shape is {:?}, but must have {rank} dimension(s)",
                     header.shape
                 ));
             }
@@ -121,7 +140,13 @@ impl Archive {
                 header.check_size(size.saturating_sub(header_bytes))?;
             }
             let supply = if size.is_some() { Supply::Checked } else { Supply::Unknown };
-            header.item_type.collect(Payload { header: &header, source, supply })
+            let values = header.item_type.collect(Payload { header: &header, source, supply })?;
+            Ok(Dense {
+                is_bool: header.is_bool(),
+                shape: header.shape,
+                order: header.order,
+                values,
+            })
         })
     }
 }

@@ -22,9 +22,15 @@
 //! ```
 
 mod archive;
+mod blocks;
+mod booleans;
+mod diagonals;
+mod members;
 mod reader;
 mod structure;
 mod writer;
 
 pub use reader::read;
+pub(crate) use reader::read_from;
+pub(crate) use writer::write_sorted;
 pub use writer::{Compression, write};

@@ -1,33 +1,27 @@
-//! The rules of CSR and CSC, checked both on reading and before writing.
+//! The rules of CSR and CSC, applied both on reading and before writing.
 
 use crate::SparseFormat;
+use warpfold_csr::{Rule, Span};
 
-/// A dimension's length, and its name in the plural.
-pub(super) type Axis = (u64, &'static str);
+/// The rule for a dimension's indices, and its length.
+pub(super) type Axis = (Rule, u64);
 
 /// The dimension with offsets, then the one with indices.
 pub(super) fn axes(format: SparseFormat, [rows, cols]: [u64; 2]) -> [Axis; 2] {
-    match format {
-        SparseFormat::Csr => [(rows, "rows"), (cols, "columns")],
-        SparseFormat::Csc => [(cols, "columns"), (rows, "rows")],
-    }
+    format.oriented([(Rule::Row, rows), (Rule::Column, cols)])
 }
 
-/// Gives the last offset, which is the number of entries, or says what is wrong.
-pub(super) fn count_entries(
+/// Checks that the array `name` has the offsets of `nnz` entries, or says what is wrong.
+pub(super) fn check_offsets(
     name: &str,
     offsets: impl ExactSizeIterator<Item = u64>,
-    (len, axis): Axis,
-) -> Result<u64, String> {
-    let (found, needed) = (offsets.len(), u128::from(len) + 1);
+    (rule, lines): Axis,
+    nnz: u64,
+) -> Result<(), String> {
+    let (found, needed) = (offsets.len(), u128::from(lines) + 1);
     if found as u128 != needed {
-        return Err(format!("{name} has {found} items, but {len} {axis} need {needed}"));
+        let axis = if rule == Rule::Row { "rows" } else { "columns" };
+        return Err(format!("{name} has {found} items, but {lines} {axis} need {needed}"));
     }
-    offsets.enumerate().try_fold(0, |before, (at, offset)| match at {
-        0 if offset != 0 => Err(format!("{name}[0] is {offset}, not 0")),
-        _ if offset < before => {
-            Err(format!("{name}[{at}] is {offset}, below the {before} before it"))
-        }
-        _ => Ok(offset),
-    })
+    Span { lines, base: 0, nnz }.check(offsets).map_err(|breach| format!("{name}{breach}"))
 }

@@ -24,6 +24,12 @@ fn files_as_people_save_them_read_like_the_clean_one() {
         clean.replace('\n', "\r\n"),
         clean.replace('\n', "\r\r\n"),
         clean.replace('\n', "\r"),
+        clean.replace('\n', "\r") + "\n",
+        clean.replace('\n', "\n\r"),
+        clean.replace("1.5\n", "1.5\r"),
+        clean.replace("1 3 1.5", "1 3\r\t1.5\r"),
+        clean.replace("note", "a\rnote"),
+        format!("\u{feff}\u{feff}{clean}"),
         clean.replace('\n', "  \n\n \t"),
         clean.replace(' ', "\t"),
         clean.to_uppercase(),
@@ -92,11 +98,30 @@ fn a_file_that_contradicts_its_header_is_refused() {
         ),
         (
             "array integer general",
-            "1 1\n9223372036854775808",
-            "line 3: the value 9223372036854775808 does not",
+            "2 1\n-1\n9223372036854775808",
+            "line 4: the value 9223372036854775808 does not",
+        ),
+        (
+            "array integer general",
+            "1 1\n18446744073709551616",
+            "line 3: the value 18446744073709551616 does not",
+        ),
+        (
+            "array integer skew-symmetric",
+            "2 2\n9223372036854775809",
+            "line 3: the value 9223372036854775809 does not",
+        ),
+        (
+            "array integer general",
+            "1 1\n-inf",
+            "line 3: the value `-inf` is not an integer: the banner should say `real`",
         ),
         ("array integer skew-symmetric", &format!("2 2\n{min}"), "line 3: the value's negative"),
-        ("coordinate pattern general", "1 1 1\n1 1 5\n", "line 3: unexpected `5`"),
+        (
+            "coordinate pattern general",
+            "1 1 1\n1 1 5\n",
+            "line 3: unexpected `5`: a pattern has no values but 1, so the banner should say `real` or `integer`",
+        ),
         ("coordinate real general", "1 1\n", "line 2: the number of entries is missing"),
     ] {
         assert_refused(read_bytes("a.mtx", file(kind, rest)), expected);
@@ -174,5 +199,37 @@ fn threads_change_neither_the_result_nor_the_first_error() {
     lines[31_000..].fill("bad\n".into());
     for threads in [1, 5] {
         assert_eq!(read(N, &lines, threads).unwrap_err().place(), Place::Line(3 + 2 * 31_000));
+    }
+}
+
+#[test]
+fn a_pattern_may_spell_out_its_ones() {
+    let text = file("coordinate pattern general", "3 3 3\n1 3 1\n2 1 1.0e0\n3 3\n");
+    assert_eq!(triplets(read_bytes("a.mtx", text).unwrap()).values, Values::F64(vec![1.0; 3]));
+}
+
+#[test]
+fn integers_past_i64_are_u64_unless_one_is_negative_however_far_away() {
+    const LARGE: u64 = 18_000_000_000_000_000_001;
+    let read = |last: i64| {
+        let filler = "1 % enough text for several blocks\n".repeat(20_000);
+        read_bytes(
+            "a.mtx",
+            file("array integer general", &format!("20002 1\n{LARGE}\n{filler}{last}")),
+        )
+    };
+    let values = dense(read(7).unwrap()).values.into_vec::<u64>().unwrap();
+    assert_eq!((values[0], values[20_001]), (LARGE, 7));
+    assert_refused(read(-7), "line 20004: the value -7 does not fit in i64 or u64 with the others");
+}
+
+#[test]
+fn lines_are_counted_alike_whatever_ends_them() {
+    let text = format!("{BANNER}1 1 50001\n{}1 1\n2\n", "1 1 1\n\n".repeat(50_000));
+    for end in ["\n", "\r\n", "\r", "\r\r\n"] {
+        assert_refused(
+            read_bytes("a.mtx", text.replace('\n', end)),
+            "line 100003: the value is missing",
+        );
     }
 }

@@ -4,6 +4,7 @@ use crate::support::*;
 use std::fs;
 use warpfold_files::Order::RowMajor;
 use warpfold_files::npy::{self, Reader, Writer};
+use warpfold_files::{Sorted, SparseFormat, write_sorted};
 
 #[test]
 fn an_unfinished_write_leaves_the_old_file_and_nothing_else() {
@@ -30,6 +31,24 @@ fn a_folder_or_a_missing_one_is_refused_before_any_work() {
     let scratch = Scratch::new();
     for path in [scratch.0.clone(), scratch.path("missing/a.npy")] {
         assert_eq!(Writer::<u8>::create(&path, &[1], RowMajor).unwrap_err().path(), path);
+    }
+    assert!(scratch.names().is_empty());
+}
+
+#[test]
+fn entries_out_of_order_outside_the_shape_or_miscounted_are_not_written() {
+    let scratch = Scratch::new();
+    let matrix = Sorted { format: SparseFormat::Csc, shape: [2, 3], nnz: 2 };
+    for name in ["a.npy", "a.npz", "a.mtx"] {
+        let write = |places: &[(u64, u64)]| {
+            write_sorted(scratch.path(name), matrix, || {
+                places.iter().map(|&(row, col)| (row, col, 1.0))
+            })
+        };
+        assert_refused(write(&[(0, 1), (1, 0)]), "entry 1, at (1, 0), is out of order");
+        assert_refused(write(&[(0, 1), (0, 1)]), "entry 1, at (0, 1), is out of order");
+        assert_refused(write(&[(2, 0)]), "entry 0, at (2, 0), is out of order or outside 2 x 3");
+        assert_refused(write(&[(0, 0)]), "nnz is 2, but 1 entries were given");
     }
     assert!(scratch.names().is_empty());
 }

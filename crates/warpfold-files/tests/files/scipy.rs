@@ -38,6 +38,7 @@ fn we_read_what_scipy_writes_and_it_reads_what_we_write() {
         assert_eq!(reader.read::<u8>().unwrap(), [1, 0, 1]);
     }
     exchange_npz(theirs, ours);
+    read_other_forms(theirs);
     exchange_mtx(theirs, ours);
     peer("check", ours);
 }
@@ -92,6 +93,41 @@ fn exchange_npz(theirs: &Scratch, ours: &Scratch) {
             assert_eq!((m.row_indices, m.col_indices), (at_width(&[0, 1, 1]), at_width(&indices)));
             assert_eq!((m.shape, m.values), ([2, len], Values::F32(values.into())));
         }
+    }
+}
+
+/// DIA, BSR, `coords`, one dimension and duplicates, against SciPy's `toarray`.
+fn read_other_forms(theirs: &Scratch) {
+    let paths = std::fs::read_dir(theirs.path("forms")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = Vec::from_iter(paths.filter(|path| path.extension().unwrap() == "npz"));
+    assert_eq!(paths.len(), 13 * 8 + 5);
+    for path in paths {
+        let (shape, rows, cols, values): (_, Vec<_>, _, _) = match npz::read(&path).unwrap() {
+            Matrix::Compressed(m) => (m.shape, vec![0; m.indices.len()], m.indices, m.values),
+            other => {
+                let m = triplets(other);
+                (m.shape, m.row_indices.iter().collect(), m.col_indices, m.values)
+            }
+        };
+        // The Matrix Market writer and reader bring every type to one.
+        macro_rules! written {
+            ($($variant:ident),*) => {
+                match &values {
+                    $(Values::$variant(values) => {
+                        let cols = Vec::from_iter(cols.iter());
+                        mtx::write_coordinate(theirs.path("form.mtx"), shape, &rows, &cols, values, Symmetry::General)
+                    })*
+                    other => panic!("{other:?}"),
+                }
+            };
+        }
+        written!(U8, U16, U32, U64, I8, I16, I32, I64, F32, F64, ComplexF32, ComplexF64).unwrap();
+        let mut found = vec![Complex::from(0.0); (shape[0] * shape[1]) as usize];
+        for (row, col, value) in entries(&theirs.path("form.mtx")).1 {
+            found[(row * shape[1] + col) as usize] += value;
+        }
+        let expected = dense(warpfold_files::read(path.with_extension("npy")).unwrap());
+        assert_eq!((shape.to_vec(), found.into()), (expected.shape, expected.values), "{path:?}");
     }
 }
 
