@@ -4,14 +4,14 @@ use std::fmt::Debug;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::Pod;
-use warpfold::{Buffer, Runtime, Stream};
+use warpfold::{Buffer, Stream};
 
 const PIECE_BYTES: usize = 8 << 20;
 
 /// A stream on the GPU under test, and a guard that keeps other large tests waiting.
 pub fn large_stream() -> (MutexGuard<'static, ()>, Stream) {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    assert_ne!(crate::device().info().runtime, Runtime::Emulator, "this test needs a GPU");
+    crate::require_gpu();
     (ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner), crate::stream())
 }
 

@@ -1,8 +1,8 @@
 //! What the suite's tests share.
 //!
 //! The suite runs on the device that `WARPFOLD_DEVICE` and `WARPFOLD_TIER` name. Tests with `small`
-//! in their path also run under `compute-sanitizer`. Those with `large` or `stress` need a GPU, and
-//! are ignored unless asked for.
+//! in their path also run under `compute-sanitizer`. Those that need a GPU are ignored unless asked
+//! for, and have `large` or `stress` in their path if they need it to themselves.
 
 mod data;
 mod guarded;
@@ -14,7 +14,7 @@ pub use data::{Sample, assert_same, random, random_affine_maps};
 pub use guarded::Guarded;
 pub use heap::{heap_bytes, resident_bytes};
 pub use large::{expect_every_item, large_stream};
-pub use setup::{Setup, check, device, emulator, lengths, skip, stream, tiny_tuning};
+pub use setup::{Setup, check, device, emulator, lengths, require_gpu, skip, stream, tiny_tuning};
 
 /// Declares a module of tests, one for each shipped type, that call `$test::<Type>()`.
 #[macro_export]

@@ -32,6 +32,11 @@ pub fn emulator(change: impl FnOnce(&mut DeviceOptions)) -> Stream {
     Device::open(&options).unwrap().stream().unwrap()
 }
 
+/// Fails on the emulator. The test that calls it is marked `#[ignore = "needs a GPU"]`.
+pub fn require_gpu() {
+    assert_ne!(device().info().runtime, Runtime::Emulator, "this test needs a GPU");
+}
+
 /// Says, past the capture of output, that the calling test does not run here.
 pub fn skip(reason: &str) {
     let test = std::thread::current();

@@ -9,7 +9,7 @@ use warpfold_tests::*;
 use crate::scan::{greatest, options, plain_scan};
 
 /// Keys that change about every `run` items.
-fn keys<K: Sample>(seed: u64, len: usize, run: usize) -> Vec<K> {
+pub fn keys<K: Sample>(seed: u64, len: usize, run: usize) -> Vec<K> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut key = K::sample(&mut random);
     let next = |_| {
@@ -21,7 +21,10 @@ fn keys<K: Sample>(seed: u64, len: usize, run: usize) -> Vec<K> {
     (0..len).map(next).collect()
 }
 
-fn runs<'a, K: PartialEq, T>(keys: &'a [K], mut items: &'a [T]) -> impl Iterator<Item = &'a [T]> {
+pub fn runs<'a, K: PartialEq, T>(
+    keys: &'a [K],
+    mut items: &'a [T],
+) -> impl Iterator<Item = &'a [T]> {
     keys.chunk_by(K::eq).map(move |run| items.split_off(..run.len()).unwrap())
 }
 

@@ -45,8 +45,9 @@ fn a_buffer_of_another_device_is_refused() {
 
 #[test]
 fn an_allocation_too_large_gives_needed_and_free_bytes() {
-    let stream = &stream();
-    let total = device().memory().unwrap().total;
+    // Its own, since running out takes the idle scratch of every stream.
+    let device = Device::open(&DeviceOptions::from_env().unwrap()).unwrap();
+    let (stream, total) = (&device.stream().unwrap(), device.memory().unwrap().total);
     for (len, bytes) in
         [(total as usize, 8 * total), (1 << 58, 1 << 61), (usize::MAX / 2, u64::MAX)]
     {
@@ -148,5 +149,41 @@ fn an_initial_value_is_needed_or_refused_as_the_operator_says() {
         ArgMin,
         Some(1.into()),
     );
-    assert_eq!(refused(stream, outcome), "initial is given, but a search for an index takes none");
+    assert_eq!(
+        refused(stream, outcome),
+        "initial is given, but the operator cannot go on from an earlier result"
+    );
+}
+
+#[test]
+fn a_bad_value_is_printed_as_its_own_type_has_it() -> Result<()> {
+    let stream = &stream();
+    let (items, mut one) = (stream.zeroed::<u32>(3)?, stream.zeroed::<u32>(1)?);
+    let (most, minus_one) = (stream.upload(&[u64::MAX])?, stream.upload(&[-1_i64])?);
+    let fault = || stream.synchronize().unwrap_err().to_string();
+
+    DeviceReduce::reduce_into(
+        stream,
+        items.prefix(&stream.scalar(u64::MAX)?),
+        &mut one,
+        Sum,
+        None,
+    )?;
+    assert_eq!(fault(), "a slice's count is 18446744073709551615, but it has room for 3 items");
+    DeviceTransform::gather(stream, &items, &most, &mut one)?;
+    assert_eq!(fault(), "indices[0] is 18446744073709551615, but the input has 3 items");
+    DeviceTransform::gather(stream, &items, &minus_one, &mut one)?;
+    assert_eq!(fault(), "indices[0] is -1, but the input has 3 items");
+
+    let (offsets, zero) = (stream.upload(&[0, u64::MAX])?, stream.zeroed::<u64>(1)?);
+    for (segments, start) in [
+        (Segments::offsets(&offsets), "offsets[1] is 18446744073709551615,"),
+        (Segments::ranges(&zero, &most), "ends[0] is 18446744073709551615,"),
+        (Segments::ranges(&most, &zero), "begins[0] is 18446744073709551615,"),
+    ] {
+        DeviceSegmentedReduce::reduce(stream, &items, segments, &mut one, Sum, None)?;
+        let message = fault();
+        assert!(message.starts_with(start), "{message}");
+    }
+    Ok(())
 }

@@ -54,10 +54,9 @@ fn every_schedule_and_alignment_gives_the_same_bits() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn the_emulator_has_the_bits_of_the_gpu() {
-    if device().info().runtime == Runtime::Emulator {
-        return skip("needs a GPU to compare with");
-    }
+    require_gpu();
     let emulator =
         emulator(|options| (options.tier, options.emulator_checks) = (device().info().tier, false));
     assert_same(

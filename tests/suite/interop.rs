@@ -4,10 +4,9 @@ use warpfold::*;
 use warpfold_tests::*;
 
 #[test]
+#[ignore = "needs a GPU"]
 fn cudarc_memory_is_scanned_where_it_lies() {
-    if device().info().runtime == Runtime::Emulator {
-        return skip("needs a GPU");
-    }
+    require_gpu();
     // Not `new_stream`: it waits for the whole context, which ends other tests' captures.
     let theirs = cudarc::driver::CudaContext::new(0).unwrap().default_stream();
     for ours in [Stream::from_cudarc(&theirs).unwrap(), stream()] {
@@ -21,11 +20,9 @@ fn cudarc_memory_is_scanned_where_it_lies() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
 fn the_halves_of_a_cudarc_slice_are_the_input_and_output_of_one_call() -> Result<()> {
-    if device().info().runtime == Runtime::Emulator {
-        skip("needs a GPU");
-        return Ok(());
-    }
+    require_gpu();
     let (theirs, half) = (cudarc::driver::CudaContext::new(0).unwrap().default_stream(), 1 << 22);
     for ours in [Stream::from_cudarc(&theirs)?, stream()] {
         let mut items = theirs.clone_htod(&vec![1_u32; 2 * half]).unwrap();
@@ -41,12 +38,11 @@ fn the_halves_of_a_cudarc_slice_are_the_input_and_output_of_one_call() -> Result
 
 #[cfg(feature = "cust")]
 #[test]
+#[ignore = "needs a GPU"]
 fn cust_memory_is_scanned_where_it_lies() {
     use cust::prelude::{DeviceBuffer, StreamFlags};
 
-    if device().info().runtime == Runtime::Emulator {
-        return skip("needs a GPU");
-    }
+    require_gpu();
     let _context = cust::quick_init().unwrap();
     let theirs = cust::stream::Stream::new(StreamFlags::DEFAULT, None).unwrap();
     let mut items = DeviceBuffer::from_slice(&[1_u32; 5000]).unwrap();

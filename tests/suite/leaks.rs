@@ -75,7 +75,7 @@ fn make_and_drop_everything(stream: &Stream, ones: &Buffer<f32>) -> Result<()> {
 }
 
 /// Whether this process runs only the test `name`. If not, runs that test in one that does.
-fn is_alone(name: &str) -> bool {
+pub fn is_alone(name: &str) -> bool {
     const ALONE: &str = "WARPFOLD_TEST_IS_ALONE";
     if env::var_os(ALONE).is_some() {
         return true;

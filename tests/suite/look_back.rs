@@ -118,6 +118,7 @@ fn states_from_before_the_epoch_wrapped_are_gone() {
                     total: warpfold_device::Global::from_address(0),
                     empty: none,
                     kind: ScanKind::Inclusive,
+                    part: warpfold_device::algorithms::Part::WHOLE,
                 };
                 call.launch(TestKernels, &kernel, launch::Grid::new(tiles, 32))
             })

@@ -11,6 +11,11 @@ fn outcomes(stream: &Stream, len: usize, segments: Segments) -> [Result<()>; 2] 
     DeviceSegmentedReduce::reduce(stream, input.slice(), segments, sums.slice_mut(), Sum, None)
         .unwrap();
     let reduced = stream.synchronize();
+    // An accumulator that is wider than the items takes another way through the kernel.
+    let mut positions = stream.allocate(segments.count(len).unwrap()).unwrap();
+    DeviceSegmentedReduce::reduce(stream, input.slice(), segments, &mut positions, ArgMax, None)
+        .unwrap();
+    assert_eq!(stream.synchronize(), reduced);
     DeviceSegmentedScan::scan(
         stream,
         input.slice(),

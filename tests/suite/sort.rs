@@ -1,55 +1,15 @@
 //! The radix sort against the standard library's stable sort.
 
-use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use bytemuck::Pod;
 use warpfold::*;
 use warpfold_tests::*;
 
+use crate::keys::{any_bits, gather, keys, options, stable_order};
+
 /// Keys in the smallest tile, which is what [`tiny_tuning`] gives a sort.
 const TILE: usize = 1024;
-
-/// NumPy's order: both zeros are equal, and so are all NaNs, which come last.
-fn numpy_order<T: PartialOrd>(left: &T, right: &T) -> Ordering {
-    let is_nan = |key: &T| key.partial_cmp(key).is_none();
-    left.partial_cmp(right).unwrap_or_else(|| is_nan(left).cmp(&is_nan(right)))
-}
-
-fn stable_order<T: PartialOrd>(keys: &[T], descending: bool) -> Vec<u32> {
-    let mut order = Vec::from_iter(0..keys.len() as u32);
-    order.sort_by(|&left, &right| {
-        let ordering = numpy_order(&keys[left as usize], &keys[right as usize]);
-        if descending { ordering.reverse() } else { ordering }
-    });
-    order
-}
-
-fn gather<T: Copy>(items: &[T], order: &[u32]) -> Vec<T> {
-    order.iter().map(|&index| items[index as usize]).collect()
-}
-
-fn options(descending: bool) -> SortOptions {
-    if descending { SortOptions::descending() } else { SortOptions::ascending() }
-}
-
-fn any_bits<T: Pod>(seed: u64, len: usize) -> Vec<T> {
-    let (mut items, mut random) = (vec![T::zeroed(); len], fastrand::Rng::with_seed(seed));
-    random.fill(bytemuck::cast_slice_mut(&mut items));
-    items
-}
-
-/// Any bits at all, mixed with many copies of the edge values and of their negations.
-fn keys<T: Sample>(seed: u64, len: usize) -> Vec<T> {
-    let (mut keys, mut random) = (any_bits::<T>(seed, len), fastrand::Rng::with_seed(!seed));
-    let all_ones = bytemuck::pod_read_unaligned(&vec![0xff; size_of::<T>()]);
-    let edges = [T::zeroed(), T::from_i128(1), T::LIMITS[0], T::LIMITS[1], all_ones];
-    for key in keys.iter_mut().step_by(3) {
-        *key = edges[random.usize(..edges.len())];
-        *bytemuck::bytes_of_mut(key).last_mut().unwrap() ^= random.u8(..2) << 7;
-    }
-    keys
-}
 
 fn keys_of_any_bits_sort_stably<T: Sample>() {
     check(6, (lengths(5000), 0..9_usize, 0..2_u8), |setup, (len, start, direction)| {
@@ -147,6 +107,20 @@ fn lengths_around_a_tile_a_group_and_a_wave_sort() {
 }
 
 #[test]
+fn lengths_around_what_one_block_takes_sort_in_place() -> Result<()> {
+    let stream = stream();
+    for len in [255, 257, 2048, 2049, 5000, 12_288, 12_289] {
+        let (keys, places) = (keys::<u16>(len as u64, len), Vec::from_iter(0..len as u32));
+        let (mut sorted, mut order) = (stream.upload(&keys)?, stream.upload(&places)?);
+        DeviceRadixSort::pairs_in_place(&stream, &mut sorted, &mut order, options(true))?;
+        let expected = stable_order(&keys, true);
+        assert_same(&stream.download(&order)?, &expected);
+        assert_same(&stream.download(&sorted)?, &gather(&keys, &expected));
+    }
+    Ok(())
+}
+
+#[test]
 fn the_look_back_walks_past_many_unfinished_groups() {
     let stream = emulator(|options| {
         (options.schedule.resident_blocks, options.schedule.newest_first) = (24, true);
@@ -196,6 +170,23 @@ fn small_graph_replays_on_a_length_that_lives_on_the_device() {
     stream.replay(&graph).unwrap();
     let error = stream.synchronize().unwrap_err().to_string();
     assert_eq!(error, "a slice's count is 5001, but it has room for 5000 items");
+}
+
+#[test]
+fn a_length_on_the_device_in_a_vast_capacity_sorts() -> Result<()> {
+    let stream = stream();
+    let mut items = stream.zeroed::<u16>(1 << 23)?;
+    let mut waves = warpfold::launch::Tuning::new(256, 48 << 10);
+    (waves.group_tiles, waves.wave_tiles) = (2, 4);
+    for (len, tuning) in [(0, None), (70_000, None), (90_000, Some(waves))] {
+        let (mut keys, count) = (any_bits::<u16>(1, len + 1), stream.scalar(len as u64)?);
+        stream.copy_from_host(&keys, items.slice_mut(..=len)?)?;
+        stream.set_tuning(tuning);
+        DeviceRadixSort::keys_in_place(&stream, items.prefix_mut(&count), options(false))?;
+        keys[..len].sort();
+        assert_same(&stream.download(items.slice(..=len)?)?, &keys);
+    }
+    Ok(())
 }
 
 #[test]

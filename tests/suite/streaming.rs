@@ -155,6 +155,20 @@ fn a_budget_too_small_names_the_least_that_works() {
 }
 
 #[test]
+fn a_write_to_pinned_memory_waits_for_the_copy_of_a_forgotten_queue() -> Result<()> {
+    let (stream, mut arrived) = (stream(), vec![0; 100_000]);
+    let (mut items, mut copy) = (pinned(&stream, &vec![1_u32; 100_000]), stream.allocate(100_000)?);
+    let mut uploads = Uploads::new(stream.device(), items.len());
+    uploads.send(&items)?;
+    stream.copy(uploads.receive()?, &mut copy)?;
+    std::mem::forget(uploads);
+    items.fill(2);
+    stream.copy_to_host(&copy, &mut arrived)?;
+    assert_same(&arrived, &vec![1; 100_000]);
+    Ok(())
+}
+
+#[test]
 fn misuse_is_an_error() {
     let stream = stream();
     let streaming = Streaming::new(&stream);

@@ -161,3 +161,47 @@ fn small_indices_out_of_range_report_the_first_call_and_lowest_position() {
     );
     assert_eq!(output.items(stream)[..5], [1; 5]);
 }
+
+#[test]
+fn small_packs_give_what_single_items_do() -> Result<()> {
+    fn compare<I: Element, O: Element>(stream: &Stream) -> Result<()> {
+        let bytes = random::<u8>(7, 601 * size_of::<I>());
+        let items: Vec<I> = bytemuck::pod_collect_to_vec(&bytes);
+        // An array that starts one item into a buffer is not aligned for packs.
+        let [packed, single] = [0, 1].map(|start| {
+            let (input, mut output) =
+                (Guarded::new(stream, start, &items), Guarded::<O>::output(stream, start, 601));
+            DeviceTransform::convert(stream, input.slice(), output.slice_mut()).unwrap();
+            format!("{:?}", output.items(stream))
+        });
+        assert!(packed == single, "{} to {}", I::DTYPE, O::DTYPE);
+        Ok(())
+    }
+    fn from<I: Element>(stream: &Stream) -> Result<()> {
+        compare::<I, i8>(stream)?;
+        compare::<I, bf16>(stream)?;
+        compare::<I, u32>(stream)?;
+        compare::<I, f64>(stream)
+    }
+    [from::<u8>, from::<i16>, from::<f16>, from::<bf16>, from::<f32>, from::<i64>]
+        .iter()
+        .try_for_each(|from| from(&stream()))
+}
+
+#[test]
+fn f32_saturates_at_the_ends_of_wide_integers() {
+    let items =
+        [2_147_483_520_f32, 2_147_483_648.0, -2_147_483_904.0, 1.9e19, f32::NAN, -0.9, 3e38, 1.0];
+    assert_eq!(convert::<f32, i32>(&items), items.map(|item| item as i32));
+    assert_eq!(convert::<f32, u64>(&items), items.map(|item| item as u64));
+}
+
+#[test]
+fn integers_of_every_size_round_once_to_bf16() {
+    // Just below, at and just above the midpoint of 2^power and the next `bf16`.
+    for power in 10..64 {
+        let (low, half) = (1_u64 << power, 1 << (power - 8));
+        let expected = [low, low, low + 2 * half].map(|item| bf16::from_f32(item as f32));
+        assert_eq!(convert::<u64, bf16>(&[low + half - 1, low + half, low + half + 1]), expected);
+    }
+}

@@ -9,7 +9,7 @@ pub mod lookup;
 pub mod operators;
 pub mod steps;
 
-use warpfold_device::algorithms::{ReduceOf, ScanOf, SegmentedScanOf, SelectOf};
+use warpfold_device::algorithms::{MapOf, ReduceOf, ScanOf, SegmentedScanOf, SelectOf};
 
 warpfold_device::kernels! {
     /// Every kernel of this crate, under the name that errors and profilers show.
@@ -19,6 +19,7 @@ warpfold_device::kernels! {
     affine_segmented_scan: SegmentedScanOf<operators::Compose>;
     stable_select: SelectOf<operators::GainBelow>;
     shear_scan: ScanOf<operators::Multiply>;
+    stretch_map: MapOf<operators::ToStretch>;
     stretch_scan: ScanOf<operators::Join>;
     stretch_reduce: ReduceOf<operators::Join>;
     add_scan: ScanOf<operators::Add>;

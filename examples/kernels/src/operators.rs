@@ -72,6 +72,19 @@ impl Stretch {
     }
 }
 
+/// Makes a stretch of each number.
+#[derive(Clone, Copy)]
+pub struct ToStretch;
+
+impl Function for ToStretch {
+    type Input = i64;
+    type Output = Stretch;
+
+    fn call(&self, number: i64) -> Stretch {
+        Stretch::of(number)
+    }
+}
+
 /// Two stretches, end to end.
 #[derive(Clone, Copy)]
 pub struct Join;

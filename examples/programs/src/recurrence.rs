@@ -3,10 +3,12 @@
 use anyhow::{Result, ensure};
 use example_kernels::Kernels;
 use example_kernels::lookup::random;
-use example_kernels::operators::{Affine, Compose, GainBelow, Join, Multiply, Shear, Stretch};
+use example_kernels::operators::{
+    Affine, Compose, GainBelow, Join, Multiply, Shear, Stretch, ToStretch,
+};
 use warpfold::{
-    Custom, CustomPredicate, DeviceReduce, DeviceScan, DeviceSegmentedScan, DeviceSelect,
-    ScanOptions, Segments, Stream,
+    Custom, CustomFunction, CustomPredicate, DeviceReduce, DeviceScan, DeviceSegmentedScan,
+    DeviceSelect, DeviceTransform, ScanOptions, Segments, Stream,
 };
 
 pub fn run(stream: &Stream, size: usize) -> Result<()> {
@@ -74,7 +76,8 @@ fn matrix_products(stream: &Stream, size: usize) -> Result<()> {
 
 fn best_stretches(stream: &Stream, size: usize) -> Result<()> {
     let numbers = Vec::from_iter((0..size as u64).map(|i| (201.0 * random(i)) as i64 - 100));
-    let input = stream.upload(&Vec::from_iter(numbers.iter().copied().map(Stretch::of)))?;
+    let (mut input, to_stretch) = (stream.allocate(size)?, CustomFunction::new(Kernels, ToStretch));
+    DeviceTransform::map(stream, &stream.upload(&numbers)?, &mut input, to_stretch)?;
     let (mut output, join) = (stream.allocate(size)?, Custom::new(Kernels, Join));
     DeviceScan::scan(stream, &input, &mut output, join, ScanOptions::inclusive())?;
 

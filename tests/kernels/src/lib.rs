@@ -3,12 +3,15 @@
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
 
 pub mod blocks;
+pub mod math;
+pub mod misfits;
+pub mod sorts;
 pub mod stress;
 
 use warpfold_device::Operator;
 use warpfold_device::algorithms::{
-    Reduce, ReduceByKeyOf, ReduceOf, Scan, ScanOf, SegmentedReduceOf, SegmentedScanOf, Select,
-    SelectOf,
+    AxisReduceOf, AxisScanOf, MapOf, MapZippedOf, MergeSortOf, Reduce, ReduceByKeyOf, ReduceOf,
+    Scan, ScanOf, SegmentedReduceOf, SegmentedScanOf, Select, SelectOf,
 };
 use warpfold_device::folds::Sum;
 use warpfold_device::sources::{
@@ -52,6 +55,32 @@ impl Operator for LastNonZero {
     }
 }
 
+/// The sum of each item times its index, written without its low 16 bits.
+#[derive(Clone, Copy, Debug)]
+pub struct CoarseMoment;
+
+impl warpfold_device::Fold for CoarseMoment {
+    type Input = u32;
+    type Accumulator = u64;
+    type Output = u32;
+
+    fn lift(&self, item: u32, index: u64) -> u64 {
+        index.wrapping_mul(item.into())
+    }
+
+    fn combine(&self, left: u64, right: u64) -> u64 {
+        left.wrapping_add(right)
+    }
+
+    fn finish(&self, total: u64) -> u32 {
+        (total >> 16) as u32
+    }
+
+    fn resume(&self, initial: u32) -> Option<u64> {
+        Some(u64::from(initial) << 16)
+    }
+}
+
 /// Whether an item is odd.
 #[derive(Clone, Copy, Debug)]
 pub struct IsOdd;
@@ -78,6 +107,38 @@ impl Function for Weigh {
     }
 }
 
+/// Rotates three bytes, and adds a number to the one that wraps around.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Rotate(pub u8);
+
+impl Function for Rotate {
+    type Input = [u8; 3];
+    type Output = [u8; 3];
+
+    fn call(&self, [a, b, c]: [u8; 3]) -> [u8; 3] {
+        [b, c, a.wrapping_add(self.0)]
+    }
+}
+
+/// Whether one item's first word is less than another's, modulo this number. With zero, a hash of
+/// the two decides, which is no order.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct ByDigit(pub u32);
+
+impl Function for ByDigit {
+    type Input = ([u32; 3], [u32; 3]);
+    type Output = bool;
+
+    fn call(&self, ([left, ..], [right, ..]): Self::Input) -> bool {
+        match self.0 {
+            0 => (left ^ right.rotate_left(7)).wrapping_mul(0x9e37_79b1) >> 31 == 0,
+            base => left % base < right % base,
+        }
+    }
+}
+
 type Weighed = Map<Zip<Gather<Load<u32>>, Counting>, Weigh>;
 
 warpfold_device::kernels! {
@@ -92,7 +153,24 @@ warpfold_device::kernels! {
     test_scan_neighbours: ScanOf<Neighbours>;
     test_reduce_neighbours: ReduceOf<Neighbours>;
     test_scan_last_non_zero: ScanOf<LastNonZero>;
+    test_scan_coarse_moment: ScanOf<CoarseMoment>;
+    test_reduce_coarse_moment: ReduceOf<CoarseMoment>;
+    test_axis_reduce_affine: AxisReduceOf<Affine>;
+    test_axis_scan_affine: AxisScanOf<Affine>;
     test_select_odd: SelectOf<IsOdd>;
+    test_scan_mean: ScanOf<misfits::Mean>;
+    test_reduce_mean: ReduceOf<misfits::Mean>;
+    test_segmented_scan_mean: SegmentedScanOf<misfits::Mean>;
+    test_segmented_reduce_mean: SegmentedReduceOf<misfits::Mean>;
+    test_reduce_borrowing: ReduceOf<misfits::Borrowing>;
+    test_select_borrowing: SelectOf<misfits::Borrowing>;
+    test_map_weigh: MapZippedOf<Weigh>;
+    test_map_rotate: MapOf<Rotate>;
+    test_merge_sort_by_digit: MergeSortOf<[u32; 3], ByDigit>;
+    test_math_f32: MapOf<math::Exact<f32>>;
+    test_math_f64: MapOf<math::Exact<f64>>;
+    test_math_approximate: MapOf<math::Approximate>;
+    test_math_philox: MapOf<math::Philox>;
     test_scan_fused: Scan<Weighed, Scatter<Store<u64>>, Sum<u64>>;
     test_reduce_constant: Reduce<Constant<u64>, Sum<u64>>;
     test_scan_offset_16: ScanOf<Sum<u32>, u16>;

@@ -16,8 +16,11 @@ macro_rules! doctested {
 
 doctested! {
     readme: "README.md",
+    algebra: "docs/algebra.md",
     assembly: "docs/assembly.md",
+    closures: "docs/closures.md",
     files: "docs/files.md",
+    order: "docs/order.md",
     scale: "docs/scale.md",
     sort: "docs/sort.md",
     sparse: "docs/sparse.md",

@@ -5,9 +5,6 @@ use std::path::{Path, PathBuf};
 
 use warpfold_manual::DOCTESTED;
 
-/// Its snippets need rust-cuda's compiler or a GPU, and it must say that CI leaves them out.
-const UNCHECKED: &str = "docs/rust-cuda.md";
-
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
@@ -66,9 +63,8 @@ fn an_excerpt_has_whole_lines_in_order_and_marks_its_gaps() {
 
 #[test]
 fn every_rust_snippet_is_a_doctest_or_an_excerpt_of_the_file_that_it_names() {
-    assert!(read(UNCHECKED).contains("CI does not"));
     let mut excerpts = 0;
-    for page in pages().into_iter().filter(|page| page != UNCHECKED) {
+    for page in pages() {
         for (language, code) in fences(&read(&page)) {
             assert!(!language.is_empty(), "{page} names no language for:\n{code}");
             if let Some((file, code)) =

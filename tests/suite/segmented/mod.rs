@@ -1,6 +1,7 @@
 //! Segmented scans and reductions against plain loops.
 
-mod layout;
+mod few;
+pub mod layout;
 
 use layout::{Layout, shapes};
 use proptest::prelude::*;

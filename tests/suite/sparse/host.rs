@@ -46,6 +46,12 @@ wholes! {
     f64, Complex64;
 }
 
+impl Whole for i64 {
+    fn whole(re: i8, _: i8) -> Self {
+        re.into()
+    }
+}
+
 pub fn vector<T: Whole>(random: &mut Rng, len: usize) -> Vec<T> {
     (0..len).map(|_| T::random(random)).collect()
 }

@@ -7,6 +7,7 @@ pub mod host;
 mod large;
 mod passes;
 mod plans;
+mod shapes;
 mod small;
 mod spmv;
 mod streaming;

@@ -1,5 +1,7 @@
 //! Products with a plan, in each of its formats.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use fastrand::Rng;
 use proptest::sample::select;
 use warpfold::*;
@@ -64,6 +66,41 @@ fn each_format_reports_its_size_and_takes_up_new_values_in_a_graph() -> Result<(
         }
         assert_equal(&stream.download(plan.into_matrix().values().unwrap())?, &host.values);
     }
+    Ok(())
+}
+
+#[test]
+fn a_plan_agrees_with_its_matrix_after_a_panic_or_a_stream_of_another_device() -> Result<()> {
+    let (stream, other, random) = (stream(), emulator(|_| ()), &mut Rng::with_seed(5));
+    let mut host = Host::<f64>::random(random, &[40; 30], 900);
+    let a = host.upload::<u64, u32>(&stream, IndexBase::Zero);
+    let mut plan = SpmvPlan::with_options(&stream, a, &options(false, Some(2400)))?;
+    assert_eq!(plan.format(), PlanFormat::Panels(3));
+    let (x, mut y) = (vector(random, 900), stream.allocate(30)?);
+
+    host.values.fill(2.0);
+    let panicked = catch_unwind(AssertUnwindSafe(|| {
+        plan.update_values::<()>(&stream, |values| {
+            DeviceTransform::fill(&stream, values, 2.0)?;
+            panic!("after the values have changed")
+        })
+    }));
+    assert!(panicked.is_err());
+    let refused = plan.update_values(&other, |values| DeviceTransform::fill(&stream, values, 3.0));
+    assert!(matches!(refused, Err(Error::WrongDevice { .. })), "{refused:?}");
+
+    plan.spmv(&stream, &stream.upload(&x)?, &mut y)?;
+    assert_equal(&stream.download(&y)?, &host.times(&x));
+    assert_equal(&stream.download(plan.matrix().values().unwrap())?, &host.values);
+    Ok(())
+}
+
+#[test]
+fn a_builder_keeps_no_entry_of_an_iterator_that_panics() -> Result<()> {
+    let mut builder = CooBuilder::<f64>::new((3, 3))?;
+    let entries = (0..3).map(|row| (row, 0, [1.0, 2.0].get(row).copied().unwrap()));
+    assert!(catch_unwind(AssertUnwindSafe(|| builder.add_all(entries))).is_err());
+    assert_eq!(builder.to_coo(&stream())?.nnz(), 0);
     Ok(())
 }
 

@@ -102,16 +102,13 @@ fn wrong_arrays_are_named_with_their_place_in_the_whole_matrix() {
     let refusal = |offsets: &[i32], indices: &[i32]| {
         HostCsr::new((2, 3), offsets, indices, &[1.0_f64; 2]).map(drop).unwrap_err().to_string()
     };
-    assert_eq!(refusal(&[1, 1, 2], &[0, 1]), "offsets hold 1 at position 0, but must start at 0");
-    assert_eq!(refusal(&[0, 3, 2], &[0, 1]), "offsets hold 2 at position 2, below the 3 before it");
+    assert_eq!(refusal(&[1, 1, 2], &[0, 1]), "offsets[0] is 1, but the index base is 0");
+    assert_eq!(refusal(&[0, 3, 2], &[0, 1]), "offsets[1] is 3, but the entries end at 2");
     assert_eq!(
         refusal(&[0, 1, 1], &[0, 1]),
-        "offsets hold 1 at position 2, but the entries end at 2"
+        "offsets[2], the last, is 1, but the entries end at 2"
     );
-    assert_eq!(
-        refusal(&[0, 1, 2], &[0, -1]),
-        "indices hold -1 at position 1, but the matrix has 3 columns"
-    );
+    assert_eq!(refusal(&[0, 1, 2], &[0, -1]), "indices[1] is -1, but the matrix has 3 columns");
     assert_eq!(
         refusal(&[0, 2], &[0, 1]),
         "offsets has 2 items, but needs 3 to match the rows plus one"

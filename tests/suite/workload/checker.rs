@@ -18,8 +18,14 @@ pub struct Checker {
 impl Checker {
     /// For cases of up to `len` items.
     pub fn new(stream: &Stream, len: usize) -> Result<Self> {
+        let mut checker = Self::blank(stream, len)?;
+        DeviceTransform::fill(stream, &mut checker.words, Verify::BLANK).map(|()| checker)
+    }
+
+    /// For a call that is never run.
+    pub fn blank(stream: &Stream, len: usize) -> Result<Self> {
         Ok(Self {
-            words: stream.filled(3 + 2 * len + GUARDS, Verify::BLANK)?,
+            words: stream.allocate(3 + 2 * len + GUARDS)?,
             total: stream.scalar(Verify::BLANK.into())?,
             tally: stream.upload(&[0, 0, u64::MAX])?,
             compared: 0,

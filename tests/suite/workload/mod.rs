@@ -17,7 +17,7 @@ const GUARDS: usize = 8;
 
 /// A call that leaves its results on the device, and the plain loop that gives the same.
 pub struct Family {
-    name: &'static str,
+    pub name: &'static str,
     call: fn(&Stream, &Inputs, Outputs) -> Result<()>,
     expected: fn(&Data) -> Expected,
 }
@@ -102,6 +102,12 @@ pub struct Case {
 impl Case {
     /// Random inputs of `len` items, which is at least 2.
     pub fn new(stream: &Stream, family: &'static Family, seed: u64, len: usize) -> Result<Self> {
+        let mut case = Self::blank(stream, family, len)?;
+        case.refill(stream, seed).map(|()| case)
+    }
+
+    /// Room for inputs of `len` items, for a call that is never run.
+    pub fn blank(stream: &Stream, family: &'static Family, len: usize) -> Result<Self> {
         let inputs = Inputs {
             items: stream.allocate(len)?,
             keys: stream.allocate(len)?,
@@ -110,8 +116,7 @@ impl Case {
             offsets: stream.allocate(len / 16 + 2)?,
         };
         let expected = stream.allocate(Self::start(len) + 2 * len + GUARDS)?;
-        let mut case = Self { family, inputs, expected, total: 0 };
-        case.refill(stream, seed).map(|()| case)
+        Ok(Self { family, inputs, expected, total: 0 })
     }
 
     /// Other inputs, in the same buffers.

@@ -1,0 +1,160 @@
+//! The sort of each segment, or each line.
+
+use std::cmp::Ordering;
+
+use warpfold::*;
+use warpfold_tests::*;
+
+use super::*;
+use crate::keys::{any_bits, numpy_order, options};
+use crate::segmented::layout::{Layout, shapes};
+
+/// Items in no segment keep their place.
+fn sorted_segments<T: Sample>(
+    keys: &[T],
+    ranges: &[Range<usize>],
+    descending: bool,
+) -> Expected<T> {
+    let mut groups = places_of(ranges);
+    let mut is_covered = vec![false; keys.len()];
+    groups.iter().flatten().for_each(|&place| is_covered[place] = true);
+    groups.extend((0..keys.len()).filter(|&place| !is_covered[place]).map(|place| vec![place]));
+    Expected::new(keys, (&groups, descending), (&groups, keys.len()), usize::MAX)
+}
+
+fn segments_of_any_keys_sort_stably<T: Sample>() {
+    check(4, (shapes(), any::<bool>()), |setup, (shape, descending)| {
+        let stream = &setup.stream();
+        let layout = Layout::new(stream, setup.seed ^ size_of::<T>() as u64, shape, false);
+        let keys = varied::<T>(setup.seed, layout.len);
+        let input = Guarded::new(stream, 3, &keys);
+        let (mut sorted, mut indices) =
+            (Guarded::output(stream, 1, layout.len), Guarded::output(stream, 2, layout.len));
+        let (segments, order) = (layout.segments(), options(descending));
+        DeviceSegmentedSort::keys_and_indices(
+            stream,
+            input.slice(),
+            segments,
+            sorted.slice_mut(),
+            indices.slice_mut(),
+            order,
+        )
+        .unwrap();
+        let expected = sorted_segments(&keys, &layout.ranges, descending);
+        indices.expect(stream, &expected.indices);
+        sorted.expect(stream, &expected.keys);
+    });
+}
+for_each_type!(segments_of_any_keys_sort_stably);
+
+#[test]
+fn values_of_any_size_follow_keys_that_are_sorted_by_some_bits() {
+    check(30, (shapes(), 0..=32_u32, 0..=32_u32), |setup, (shape, a, b)| {
+        let stream = &setup.stream();
+        let layout = Layout::new(stream, setup.seed, shape, false);
+        let (len, bits) = (layout.len, if a % 2 == 0 { 0..32 } else { a.min(b)..a.max(b) });
+        let (keys, values) =
+            (varied::<u32>(setup.seed, len), any_bits::<[u16; 3]>(!setup.seed, len));
+        let (mut sorted, mut moved) =
+            (Guarded::output(stream, 1, len), Guarded::output(stream, 2, len));
+        let inputs = (stream.upload(&keys).unwrap(), stream.upload(&values).unwrap());
+        let (segments, order) = (layout.segments(), SortOptions::ascending().bits(bits.clone()));
+        DeviceSegmentedSort::pairs(
+            stream,
+            &inputs.0,
+            &inputs.1,
+            segments,
+            sorted.slice_mut(),
+            moved.slice_mut(),
+            order,
+        )
+        .unwrap();
+        let fields = Vec::from_iter(
+            keys.iter().map(|&key| ((u64::from(key) % (1 << bits.end)) >> bits.start) as u32),
+        );
+        let expected = sorted_segments(&fields, &layout.ranges, false);
+        sorted.expect(stream, &expected.values(&keys));
+        moved.expect(stream, &expected.values(&values));
+    });
+}
+
+#[test]
+fn each_line_of_an_axis_is_sorted_forwards_or_backwards() {
+    check(16, (shapes_of_arrays(), any::<bool>()), |setup, ((shape, axis), is_reversed)| {
+        let (stream, len, mut lines) = (&setup.stream(), shape.iter().product(), lines_of(shape));
+        let axis = if is_reversed { axis.reversed() } else { axis };
+        lines.iter_mut().filter(|_| is_reversed).for_each(|line| line.reverse());
+        let keys = varied::<f32>(setup.seed, len);
+        let (mut sorted, mut indices) =
+            (Guarded::output(stream, 1, len), Guarded::output(stream, 2, len));
+        let (input, order) = (stream.upload(&keys).unwrap(), SortOptions::descending());
+        DeviceSegmentedSort::keys_and_indices(
+            stream,
+            &input,
+            axis,
+            sorted.slice_mut(),
+            indices.slice_mut(),
+            order,
+        )
+        .unwrap();
+        let expected = Expected::new(&keys, (&lines, true), (&lines, len), usize::MAX);
+        indices.expect(stream, &expected.indices);
+        sorted.expect(stream, &expected.keys);
+    });
+}
+
+#[test]
+fn the_padding_between_rows_is_left_alone() -> Result<()> {
+    let stream = stream();
+    let (padded, mut sorted) = (stream.upload(&[2_u32, 1, 99, 4, 3])?, stream.zeroed(5)?);
+    let rows = ArrayAxis::new(&[2, 2], 1)?.leading_dimension(3)?;
+    DeviceSegmentedSort::keys(&stream, &padded, rows, &mut sorted, SortOptions::ascending())?;
+    assert_eq!(stream.download(&sorted)?, [1, 2, 0, 3, 4]);
+    Ok(())
+}
+
+#[test]
+fn a_length_on_the_device_cuts_the_last_segment_short() -> Result<()> {
+    let (stream, keys) = (tiny_stream(), varied::<u32>(5, 6000));
+    let input = stream.upload(&keys)?;
+    for (each, len) in [(6000, 0), (6000, 4097), (2000, 2300), (2000, 5999), (3, 1000)] {
+        let (count, mut sorted) = (stream.scalar(len as u64)?, Guarded::output(&stream, 1, 6000));
+        let (rows, order) = (Segments::fixed(each), SortOptions::ascending());
+        DeviceSegmentedSort::keys(&stream, input.prefix(&count), rows, sorted.slice_mut(), order)?;
+        let mut expected = keys[..len].to_vec();
+        expected.chunks_mut(each).for_each(<[_]>::sort);
+        sorted.expect(&stream, &expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn queries_are_found_within_their_own_segments() {
+    check(10, shapes(), |setup, shape| {
+        let stream = &setup.stream();
+        let layout = Layout::new(stream, setup.seed, shape, false);
+        let keys =
+            sorted_segments(&varied::<f32>(setup.seed, layout.len), &layout.ranges, false).keys;
+        let queries = keys_near(&keys, setup.seed, 3 * layout.ranges.len());
+        let arrays = (stream.upload(&keys).unwrap(), stream.upload(&queries).unwrap());
+        let (sorted, sought) = ((&arrays.0, layout.segments()), (&arrays.1, Segments::fixed(3)));
+        let [mut lower, mut upper] =
+            [(); 2].map(|()| Guarded::<u32>::output(stream, 1, queries.len()));
+        DeviceTransform::segmented_lower_bounds(stream, sorted, sought, lower.slice_mut()).unwrap();
+        DeviceTransform::segmented_upper_bounds(stream, sorted, sought, upper.slice_mut()).unwrap();
+        for (output, counts) in [(lower, Ordering::is_lt as fn(_) -> _), (upper, Ordering::is_le)] {
+            let place = |(nth, query): (usize, &f32)| {
+                let segment = &keys[layout.ranges[nth / 3].clone()];
+                segment.iter().filter(|key| counts(numpy_order(*key, query))).count() as u32
+            };
+            output.expect(stream, &Vec::from_iter(queries.iter().enumerate().map(place)));
+        }
+    });
+}
+
+/// Some of `keys`, and some others.
+fn keys_near(keys: &[f32], seed: u64, len: usize) -> Vec<f32> {
+    let mut queries = crate::keys::keys(!seed, len);
+    queries.iter_mut().step_by(2).zip(keys).for_each(|(query, &key)| *query = key);
+    queries
+}
