@@ -1,16 +1,22 @@
 // What every library in this folder shares. `src/library.rs` is the other side of it.
 #pragma once
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <cuda_runtime.h>
 
 #include <cstddef>
 #include <cstdint>
 
 using u8 = std::uint8_t;
+using i16 = std::int16_t;
+using u16 = std::uint16_t;
 using i32 = std::int32_t;
 using u32 = std::uint32_t;
 using i64 = std::int64_t;
 using u64 = std::uint64_t;
+using f16 = __half;
+using bf16 = __nv_bfloat16;
 using f32 = float;
 using f64 = double;
 
@@ -42,5 +48,5 @@ inline const char* problem(cudaError_t status) {
     return status == cudaSuccess ? nullptr : cudaGetErrorString(status);
 }
 
-// Arguments: the GPU's number. Each library has a CUDA runtime of its own, and each must be told.
+// Arguments: the GPU's number.
 EXPORT(select_device) { return problem(cudaSetDevice(call.number<int>(0))); }

@@ -13,7 +13,7 @@ cudaEvent_t started = nullptr;
 cudaEvent_t stopped = nullptr;
 
 // `Pattern` in `src/data.rs` says what each means.
-enum class Pattern : u64 { Bits, Whole, Uniform, Ramp, Pareto };
+enum class Pattern : u64 { Bits, Whole, Uniform, Ramp, Pareto, Runs, Chance, Jittered };
 
 // Output number `index` of Steele, Lea and Flood's SplitMix64.
 __device__ u64 random_bits(u64 seed, u64 index) {
@@ -36,6 +36,12 @@ __device__ T item_at(u64 index, u64 seed, Pattern pattern, i64 first, i64 second
             return static_cast<T>(index / first * second);
         case Pattern::Pareto:
             return static_cast<T>(floor(fmin(pow(unit(), -1 / 1.1), static_cast<f64>(first))));
+        case Pattern::Runs:
+            return static_cast<T>(__umul64hi(random_bits(seed, index / first), second));
+        case Pattern::Chance:
+            return static_cast<T>(__umul64hi(bits, 100) < static_cast<u64>(first) ? 1 : 0);
+        case Pattern::Jittered:
+            return static_cast<T>(index * first + 1 + __umul64hi(bits, first));
         default:
             return static_cast<T>(bits);
     }
@@ -53,8 +59,9 @@ __global__ void find_difference(const T* found, const T* expected, u64 len, f64 
                                 unsigned long long* lowest) {
     for (u64 index = blockIdx.x * THREADS + threadIdx.x; index < len; index += BLOCKS * THREADS) {
         bool same = found[index] == expected[index];
-        if constexpr (std::is_floating_point_v<T>) {
-            const f64 ours = found[index], theirs = expected[index];
+        if constexpr (!std::is_integral_v<T>) {
+            using Exact = std::conditional_t<sizeof(T) == 2, f32, T>;
+            const f64 ours = Exact(found[index]), theirs = Exact(expected[index]);
             same = same || fabs(ours - theirs) <= tolerance * fmax(1.0, fabs(theirs));
         }
         if (!same) {
@@ -112,9 +119,13 @@ EXPORT(stop_timer) {
     EXPORT(compare_##T) { return compare<T>(call); }
 
 FOR_ITEM(u8)
+FOR_ITEM(i16)
+FOR_ITEM(u16)
 FOR_ITEM(i32)
 FOR_ITEM(u32)
 FOR_ITEM(i64)
 FOR_ITEM(u64)
+FOR_ITEM(f16)
+FOR_ITEM(bf16)
 FOR_ITEM(f32)
 FOR_ITEM(f64)

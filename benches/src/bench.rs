@@ -1,6 +1,6 @@
 //! What a row runs on: a stream, and a timer.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -9,7 +9,7 @@ use criterion::{Criterion, SamplingMode};
 use warpfold::{Device, Slice, Stream};
 
 use crate::library::Function;
-use crate::options::Options;
+use crate::options::{Mode, Options};
 
 const SAMPLES: usize = 10;
 /// The most items that a row takes in a smoke test.
@@ -23,8 +23,8 @@ pub struct Bench<'a> {
     /// The row's name.
     pub name: &'a str,
     pub stream: Stream,
-    /// The seed of the last random input.
-    pub seed: Cell<u64>,
+    /// The type and the generator's arguments of each input so far, with commas between.
+    pub recipes: RefCell<Vec<String>>,
     /// The functions that start and stop the device's timer. The emulator has none.
     timer: Option<(Function, Function)>,
 }
@@ -32,7 +32,7 @@ pub struct Bench<'a> {
 impl<'a> Bench<'a> {
     pub fn new(options: &'a Options, device: &Device, name: &'a str) -> Result<Self> {
         let stream = device.stream()?;
-        let mut bench = Self { options, name, stream, seed: Cell::new(0), timer: None };
+        let mut bench = Self { options, name, stream, recipes: RefCell::default(), timer: None };
         if !options.smoke {
             let find = |name| bench.function("support", name);
             bench.timer = Some((find("start_timer")?, find("stop_timer")?));
@@ -45,7 +45,7 @@ impl<'a> Bench<'a> {
         if self.options.smoke { len.min(SMOKE_LEN) } else { len }
     }
 
-    /// The function `name` of `peers/<file>.cu`.
+    /// The function `name` of `peers/<file>.cu`, or of a file in `peers/typed`.
     pub fn function(&self, file: &str, name: &str) -> Result<Function> {
         Function::load(&self.options.peers, file, name, &self.stream)
     }
@@ -77,8 +77,20 @@ impl<'a> Bench<'a> {
         (0..calls).map(|_| self.time(work)).collect::<Result<_>>().map(median)
     }
 
-    /// Runs `work` as a criterion benchmark, and returns the median time of the sampled calls.
+    /// The median time of a call of `work`, which has run before.
     pub fn sample(&self, side: &str, work: Work) -> Result<f64> {
+        if self.options.mode != Mode::Sweep {
+            return self.sample_with_criterion(side, work);
+        }
+        // About 3 ms of calls, but 11 if those fit in 50 ms.
+        let once = self.time(work)?;
+        match ((3e-3 / once) as usize).min(101).max(((50e-3 / once) as usize).min(11)) {
+            0 => Ok(once),
+            calls => self.median_of(calls, work),
+        }
+    }
+
+    fn sample_with_criterion(&self, side: &str, work: Work) -> Result<f64> {
         let mut criterion = Criterion::default()
             .without_plots()
             .sample_size(SAMPLES)

@@ -1,42 +1,39 @@
 //! One operation on one set of buffers: checked against its peers, then timed.
 
-use anyhow::{Context, Result, bail};
-use warpfold::{Buffer, DeviceTransform, Slice, SliceMut, Stream};
+use anyhow::{Context, Result};
+use warpfold::{Buffer, Slice, Stream};
 
 use crate::bench::{Bench, Work};
 use crate::data::Item;
 use crate::library::Function;
+use crate::message::Message;
 use crate::options::Mode;
+use crate::output::Output;
 use crate::row::Outcome;
-use crate::sweep;
-use crate::worker::Message;
-
-/// Fills outputs before a checked call. As a float it is a number, so it equals itself.
-const POISON: u8 = 0x5a;
+use crate::{torch, tune};
 
 /// Both sides write the same outputs, since a buffer's place in memory changes its speed.
 pub struct Case<'a> {
     bench: &'a Bench<'a>,
-    bytes: usize,
+    /// The compulsory traffic of one call.
+    pub bytes: usize,
     outputs: Vec<Output>,
     peers: Vec<Peer>,
+    /// What to ask PyTorch to time, if it is a peer.
+    torch: Option<String>,
     /// How far a float may be from the peer's: this share of it, or of 1 if that is more.
     pub tolerance: f64,
-    /// Whether the peers only vouch for the result, and are not timed.
+    /// Whether the peers, PyTorch aside, only vouch for the result, and are not timed.
     pub reference_only: bool,
-}
-
-struct Output {
-    name: &'static str,
-    address: u64,
-    bytes: usize,
-    compare: fn(&Case, &Output, &Buffer<u8>) -> Result<()>,
+    /// Whether no peer gives the same result, so that the row checks it by other means.
+    pub is_checked_by_row: bool,
 }
 
 struct Peer {
     function: Function,
     arguments: Vec<u64>,
     scratch: (u64, usize),
+    is_checked: bool,
     _scratch: Buffer<u8>,
 }
 
@@ -44,7 +41,16 @@ impl<'a> Case<'a> {
     /// A case whose compulsory traffic is `bytes`.
     pub fn new(bench: &'a Bench, bytes: usize) -> Self {
         let (outputs, peers) = Default::default();
-        Self { bench, bytes, outputs, peers, tolerance: 0.0, reference_only: false }
+        Self {
+            bench,
+            bytes,
+            outputs,
+            peers,
+            torch: None,
+            tolerance: 0.0,
+            reference_only: false,
+            is_checked_by_row: false,
+        }
     }
 
     /// Names an output to check, and returns its address. It must outlive the case.
@@ -53,9 +59,9 @@ impl<'a> Case<'a> {
         name: &'static str,
         output: impl Into<Slice<'s, T>>,
     ) -> Result<u64> {
-        let output = output.into();
-        let (address, bytes) = (self.bench.address(output)?, output.len() * size_of::<T>());
-        self.outputs.push(Output { name, address, bytes, compare: compare::<T> });
+        let output = Output::new(self.bench, name, output.into())?;
+        let address = output.address;
+        self.outputs.push(output);
         Ok(address)
     }
 
@@ -76,9 +82,39 @@ impl<'a> Case<'a> {
             function,
             arguments: arguments.to_vec(),
             scratch,
+            is_checked: true,
             _scratch: buffer,
         });
         Ok(())
+    }
+
+    /// Adds a later peer whose result has another form, such as no order, and is not compared.
+    ///
+    /// # Safety
+    /// As for [`peer`](Self::peer).
+    pub unsafe fn unchecked_peer(
+        &mut self,
+        file: &str,
+        name: &str,
+        arguments: &[u64],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.peer(file, name, arguments) }?;
+        if let Some(peer) = self.peers.last_mut() {
+            peer.is_checked = false;
+        }
+        Ok(())
+    }
+
+    /// Adds a peer that takes only some types, or else says why it is left out.
+    ///
+    /// # Safety
+    /// As for [`peer`](Self::peer).
+    pub unsafe fn peer_if_it_applies(&mut self, file: &str, name: &str, arguments: &[u64]) {
+        // SAFETY: the caller's promise.
+        if let Err(error) = unsafe { self.peer(file, name, arguments) } {
+            Message::Line.send(format!("({}: {name} is left out: {error:#})", self.bench.name));
+        }
     }
 
     /// Adds the peers `<name>_by_u64` and, if those offsets hold `len`, `<name>_by_u32`.
@@ -99,6 +135,13 @@ impl<'a> Case<'a> {
         })
     }
 
+    /// Adds the `job` of `peers/pytorch.py` as a peer, on the inputs generated so far, which have
+    /// this `shape`. It works along their second axis.
+    pub fn torch(&mut self, job: &str, shape: &[usize]) {
+        let shape = Vec::from_iter(shape.iter().map(usize::to_string)).join(",");
+        self.torch = Some(format!("{job} {shape} {}", self.bench.recipes.borrow().join(" ")));
+    }
+
     /// Does with our call what the command line asks for.
     pub fn run<E: Into<anyhow::Error>>(
         self,
@@ -116,16 +159,18 @@ impl<'a> Case<'a> {
         let expected = self.expected()?;
         if bench.options.mode == Mode::Tune {
             let check = |ours: Work| self.check(ours, &expected);
-            return sweep::run(bench, self.bytes, ours, &check).map(|()| None);
+            return tune::run(bench, self.bytes, ours, &check).map(|()| None);
         }
         self.check(ours, &expected)?;
         let time = bench.sample("warpfold", ours)?;
         self.check(ours, &expected).context("after timing")?;
-        let mut fastest: Option<(String, f64)> = None;
+        let torch = self.torch.as_deref().map(torch::time).transpose()?.flatten();
+        let mut fastest = torch.map(|time| ("pytorch".to_owned(), time));
         for (position, peer) in self.peers.iter().enumerate().filter(|_| !self.reference_only) {
             let name = &peer.function.name;
+            let expected = if peer.is_checked { &expected[..] } else { &[] };
             if position > 0
-                && let Err(error) = self.check(&mut || peer.call(), &expected)
+                && let Err(error) = self.check(&mut || peer.call(), expected)
             {
                 Message::Line.send(format!("({}: {name} is left out: {error:#})", bench.name));
                 continue;
@@ -140,39 +185,28 @@ impl<'a> Case<'a> {
 
     /// Copies of what the first peer writes. A smoke test has none.
     fn expected(&self) -> Result<Vec<Buffer<u8>>> {
-        if self.bench.options.smoke {
+        if self.bench.options.smoke || self.is_checked_by_row {
             return Ok(Vec::new());
         }
         let peer = self.peers.first().filter(|_| !self.outputs.is_empty());
         let peer = peer.context("the row has no peer or no output, so it cannot be checked")?;
         self.call_on_poison(&mut || peer.call()).with_context(|| peer.function.name.clone())?;
-        let copy = |output: &Output| {
-            let mut copy = self.bench.stream.allocate(output.bytes)?;
-            self.bench.stream.copy(self.bytes_of(output), &mut copy)?;
-            Ok(copy)
-        };
-        self.outputs.iter().map(copy).collect()
+        self.outputs.iter().map(|output| output.copy(&self.bench.stream)).collect()
     }
 
     fn check(&self, work: Work, expected: &[Buffer<u8>]) -> Result<()> {
         self.call_on_poison(work)?;
         let mut pairs = self.outputs.iter().zip(expected);
-        pairs.try_for_each(|(output, expected)| (output.compare)(self, output, expected))
+        pairs
+            .try_for_each(|(output, expected)| output.compare(self.bench, expected, self.tolerance))
     }
 
     fn call_on_poison(&self, work: Work) -> Result<()> {
         for output in &self.outputs {
-            DeviceTransform::fill(&self.bench.stream, self.bytes_of(output), POISON)?;
+            output.poison(&self.bench.stream)?;
         }
         work()?;
         Ok(self.bench.stream.synchronize()?)
-    }
-
-    fn bytes_of(&self, output: &Output) -> SliceMut<'_, u8> {
-        // SAFETY: an output outlives the case, and only this stream uses it.
-        unsafe {
-            SliceMut::from_raw_parts(self.bench.stream.device(), output.address, output.bytes)
-        }
     }
 }
 
@@ -181,38 +215,4 @@ impl Peer {
         // SAFETY: the promise of `Case::peer`.
         unsafe { self.function.call_with(self.scratch, &self.arguments) }.map(drop)
     }
-}
-
-/// A result that is not the peer's.
-#[derive(Debug)]
-pub struct Wrong(String);
-
-impl std::fmt::Display for Wrong {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Wrong {}
-
-fn compare<T: Item>(case: &Case, output: &Output, expected: &Buffer<u8>) -> Result<()> {
-    let (bench, stream, len) = (case.bench, &case.bench.stream, output.bytes / size_of::<T>());
-    let (expected, lowest) = (bench.address(expected)?, stream.scalar(u64::MAX)?);
-    let arguments =
-        [output.address, expected, len as u64, case.tolerance.to_bits(), bench.address(&lowest)?];
-    // SAFETY: both arrays hold `len` items, and the read below waits for the kernel.
-    unsafe { bench.function("support", &format!("compare_{}", T::NAME))?.call(&arguments) }?;
-    let index = stream.get(&lowest)?;
-    if index == u64::MAX {
-        return Ok(());
-    }
-    let item = |address| {
-        // SAFETY: as above.
-        stream.read(
-            unsafe { Slice::<T>::from_raw_parts(stream.device(), address, len) },
-            index as usize,
-        )
-    };
-    let (found, expected) = (item(output.address)?, item(expected)?);
-    bail!(Wrong(format!("{}[{index}] is {found}, but the peer has {expected}", output.name)))
 }

@@ -3,14 +3,22 @@
 mod bench;
 mod case;
 mod data;
+mod dice;
+mod job;
 mod library;
 mod matrices;
+mod message;
 mod options;
+mod output;
+mod product_peers;
 mod row;
 mod rows;
+mod segments;
+mod summary;
 mod supervisor;
-mod sweep;
 mod table;
+mod torch;
+mod tune;
 mod worker;
 
 use std::process::ExitCode;
@@ -19,6 +27,7 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 
 use options::{Mode, Options};
+use row::Row;
 
 fn main() -> ExitCode {
     let Err(error) = run() else { return ExitCode::SUCCESS };
@@ -31,10 +40,13 @@ fn run() -> Result<()> {
     if options.mode == Mode::FirstCall {
         return rows::first_call::child(&options);
     }
-    let mut rows = rows::all();
-    rows.retain(|row| {
+    let is_wanted = |row: &Row| {
         options.rows.is_empty() || options.rows.iter().any(|filter| row.matches(filter))
-    });
+    };
+    let rows: Vec<_> = match options.seed {
+        Some(seed) => rows::drawn(seed).filter(is_wanted).take(options.cases).collect(),
+        None => rows::all().into_iter().filter(is_wanted).collect(),
+    };
     match (options.mode, options.worker) {
         (Mode::List, _) => rows.iter().for_each(|row| println!("{}", row.name)),
         (Mode::Once, _) => worker::once(&options, &rows)?,

@@ -21,12 +21,18 @@ type Arrays = Arc<[Buffer<u32>; 2]>;
 pub enum Structure {
     /// A 7-point stencil on a cube with this side.
     Stencil(usize),
+    /// A 27-point stencil on a cube with this side.
+    FullStencil(usize),
     /// 2^21 rows of 81 neighbouring columns.
     Band,
     /// 2^23 rows of 16 random columns among 2^24.
     Random,
     /// 2^24 rows of Pareto lengths, with random columns among 2^24.
     PowerLaw,
+    /// As `Random`, with this many rows and columns.
+    SquareRandom(usize),
+    /// As `PowerLaw`, with this many rows and columns, and rows of at most 10^5.
+    SquarePowerLaw(usize),
     /// A 27-point stencil on 80^3 nodes with 3 unknowns each.
     Elasticity,
     /// 2^22 vertices of Pareto degrees, in groups of 4096 that hold 85% of their edges.
@@ -41,7 +47,8 @@ impl Structure {
     /// The numbers of rows and columns.
     fn shape(self, smoke: bool) -> (usize, usize) {
         let (rows, cols) = match self {
-            Self::Stencil(side) => (side.pow(3), side.pow(3)),
+            Self::Stencil(side) | Self::FullStencil(side) => (side.pow(3), side.pow(3)),
+            Self::SquareRandom(side) | Self::SquarePowerLaw(side) => (side, side),
             Self::Band => (1 << 21, 1 << 21),
             Self::Random => (1 << 23, 1 << 24),
             Self::PowerLaw => (1 << 24, 1 << 24),
@@ -50,7 +57,7 @@ impl Structure {
             Self::Circuit => (1 << 23, 1 << 23),
             Self::LinearProgram => (1 << 14, 1 << 23),
         };
-        if smoke { (40, 100) } else { (rows, cols) }
+        if smoke { (40, if rows == cols { 40 } else { 100 }) } else { (rows, cols) }
     }
 
     /// Adds the columns of `row`, in any order and perhaps twice or beyond `cols`.
@@ -66,17 +73,22 @@ impl Structure {
                 }
             }
             Self::Band => to.extend(near(row, 40, cols)),
-            Self::Random => to.extend((0..16).map(|_| random.usize(..cols))),
-            Self::PowerLaw => {
-                let len = pareto(random.f64()).min(1e6) as usize;
+            Self::Random | Self::SquareRandom(_) => {
+                to.extend((0..16).map(|_| random.usize(..cols)))
+            }
+            Self::PowerLaw | Self::SquarePowerLaw(_) => {
+                let most = if self == Self::PowerLaw { 1e6 } else { 1e5 };
+                let len = pareto(random.f64()).min(most) as usize;
                 to.extend((0..len).map(|_| random.usize(..cols)));
             }
-            Self::Elasticity => {
-                let (node, side) = (row / 3, 80);
+            Self::Elasticity | Self::FullStencil(_) => {
+                let (unknowns, side) =
+                    if let Self::FullStencil(side) = self { (1, side) } else { (3, 80) };
+                let node = row / unknowns;
                 for z in near(node / side / side, 1, side) {
                     for y in near(node / side % side, 1, side) {
                         let (line, x) = ((z * side + y) * side, near(node % side, 1, side));
-                        to.extend(3 * (line + x.start)..3 * (line + x.end));
+                        to.extend(unknowns * (line + x.start)..unknowns * (line + x.end));
                     }
                 }
             }

@@ -13,6 +13,12 @@ pub struct Options {
     pub mode: Mode,
     /// Only the rows with one of these at the start of their name, or after a slash in it
     pub rows: Vec<String>,
+    /// Take the cases that this seed draws, in place of the fixed rows
+    #[arg(long, required_if_eq("mode", "sweep"))]
+    pub seed: Option<u64>,
+    /// How many cases to draw, of those that match
+    #[arg(long, default_value_t = 200, requires = "seed")]
+    pub cases: usize,
     /// The tier, for rows that do not name one [default: WARPFOLD_TIER, else tuned]
     #[arg(long, value_parser = ["tuned", "portable"])]
     pub tier: Option<String>,
@@ -22,7 +28,7 @@ pub struct Options {
     /// The folder of the libraries built from benches/peers
     #[arg(long, default_value = "target/peers")]
     pub peers: PathBuf,
-    /// The folder that table.tsv or tune.tsv is written to
+    /// The folder that table.tsv, sweep.tsv or tune.tsv is written to
     #[arg(long, default_value = "target/bench")]
     pub out: PathBuf,
     /// Give a row up after this many seconds without progress
@@ -39,6 +45,8 @@ pub struct Options {
 pub enum Mode {
     /// Time each row beside its peer and a copy
     Table,
+    /// Time cases drawn from a seed, and print the worst first
+    Sweep,
     /// Time each row under a grid of tunings
     Tune,
     /// Make each row's own call twice, for a profiler

@@ -62,8 +62,8 @@ pub struct Target {
     pub seconds: Option<f64>,
 }
 
-pub fn ratio(least: f64) -> Target {
-    Target { ratio: Some(least), ..Target::default() }
+pub const fn ratio(least: f64) -> Target {
+    Target { ratio: Some(least), of_copy: None, seconds: None }
 }
 
 pub fn of_copy(percent: f64) -> Target {

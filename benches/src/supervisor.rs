@@ -12,17 +12,19 @@ use std::{env, io, thread};
 
 use anyhow::{Result, ensure};
 
+use crate::message::Message;
 use crate::options::{Mode, Options};
 use crate::row::Row;
-use crate::worker::Message;
-use crate::{sweep, table};
+use crate::summary::Summary;
+use crate::{table, tune};
 
 pub fn run(options: &Options, rows: &[Row]) -> Result<()> {
     let (name, heading) = match options.mode {
-        Mode::Tune => ("tune.tsv", sweep::TSV_HEADING),
+        Mode::Tune => ("tune.tsv", tune::TSV_HEADING),
+        Mode::Sweep => ("sweep.tsv", table::TSV_HEADING),
         _ => ("table.tsv", table::TSV_HEADING),
     };
-    // Runs add to the file, so that several sweeps can share one folder.
+    // Runs add to the file, so that several can share one folder.
     fs::create_dir_all(&options.out)?;
     let path = options.out.join(name);
     let mut records = File::options().create(true).append(true).open(&path)?;
@@ -30,6 +32,7 @@ pub fn run(options: &Options, rows: &[Row]) -> Result<()> {
         writeln!(records, "{heading}")?;
     }
 
+    let mut summary = Summary::default();
     let (start, mut begun, mut failures) = (Instant::now(), 0, 0);
     while begun < rows.len() {
         let (first, mut in_row, mut last_words) = (begun, false, Vec::new());
@@ -54,7 +57,10 @@ pub fn run(options: &Options, rows: &[Row]) -> Result<()> {
                     (in_row, failures) = (false, failures + 1);
                 }
                 Some((Message::Line, text)) => println!("{text}"),
-                Some((Message::Record, text)) => writeln!(records, "{text}")?,
+                Some((Message::Record, text)) => {
+                    writeln!(records, "{text}")?;
+                    summary.add(text);
+                }
                 None if line.trim().is_empty() => {}
                 None => last_words.push(line),
             }
@@ -65,6 +71,9 @@ pub fn run(options: &Options, rows: &[Row]) -> Result<()> {
             println!("{} FAILED: {ending}\n{last_words}", rows[begun - 1].name);
             failures += 1;
         }
+    }
+    if options.mode == Mode::Sweep {
+        print!("{}", summary.report(rows.len()));
     }
     println!("{} rows in {:.1?}, added to {}", rows.len(), start.elapsed(), path.display());
     ensure!(failures == 0, "{failures} rows failed");

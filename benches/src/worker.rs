@@ -1,44 +1,17 @@
 //! Runs rows, and tells the supervisor how they went.
 
-use std::fmt::Display;
-
 use anyhow::{Context, Result};
 use warpfold::{Device, Error};
 
 use crate::bench::Bench;
+use crate::message::Message;
 use crate::options::{Mode, Options};
 use crate::row::{Outcome, Row};
-use crate::table;
-
-/// The lines of a worker's output that are not criterion's.
-#[derive(Clone, Copy, Debug)]
-pub enum Message {
-    /// The next row begins.
-    Begin,
-    /// The row is over.
-    End,
-    /// The row is over, and this is what went wrong.
-    Failed,
-    /// Text to show.
-    Line,
-    /// A line of the TSV file.
-    Record,
-}
-
-impl Message {
-    pub fn send(self, text: impl Display) {
-        println!("\n@{self:?} {}", text.to_string().replace('\n', " "));
-    }
-
-    pub fn parse(line: &str) -> Option<(Self, &str)> {
-        let (name, text) = line.strip_prefix('@')?.split_once(' ')?;
-        let all = [Self::Begin, Self::End, Self::Failed, Self::Line, Self::Record];
-        Some((all.into_iter().find(|message| format!("{message:?}") == name)?, text))
-    }
-}
+use crate::{table, torch};
 
 /// Runs `rows` until they end or the GPU's context is lost.
 pub fn run(options: &Options, rows: &[Row]) -> Result<()> {
+    torch::start(options);
     let device = options.device(None)?;
     let copy = Bench::new(options, &device, "copy")?.copy_rate().context("timing a copy")?;
     let (tier, gigabytes) = (device.info().tier, copy / 1e9);
@@ -53,7 +26,9 @@ pub fn run(options: &Options, rows: &[Row]) -> Result<()> {
             Ok(Some(outcome)) => {
                 let cells = table::cells(row, &outcome, copy);
                 let peer = outcome.peer.as_ref().map_or("-", |(name, _)| name);
-                Message::Line.send(table::line(&cells));
+                if options.mode == Mode::Table {
+                    Message::Line.send(table::line(&cells));
+                }
                 Message::Record
                     .send(format!("{}\t{peer}\t{gigabytes:.0}\t{device}", cells.join("\t")));
             }

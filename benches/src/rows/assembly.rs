@@ -8,6 +8,7 @@ use crate::bench::Bench;
 use crate::case::Case;
 use crate::data::Pattern;
 use crate::matrices::Structure;
+use crate::product_peers;
 use crate::row::{Outcome, Row, Target, ratio};
 
 const PEERS: &str = "cusparse_assembly";
@@ -122,25 +123,27 @@ fn shuffled(bench: &Bench, a: &Matrix) -> Result<Coo<f64, i32>> {
     Ok(Coo::from_parts(stream, a.shape(), rows, cols, values, IndexBase::Zero)?)
 }
 
+/// The plan holds a transposed copy, so the peer gets one too.
 fn planned_product(bench: &Bench, a: &Matrix) -> Result<Option<Outcome>> {
-    let plan = TransposePlan::new(&bench.stream, a.view())?;
-    product(bench, a, &|x, y| plan.spmv(&bench.stream, x, y))
+    let (plan, copy) = (TransposePlan::new(&bench.stream, a.view())?, a.transpose(&bench.stream)?);
+    let (mut case, x, mut y) = product(bench, a)?;
+    product_peers::add(&mut case, bench, &copy, (&x, &y), true)?;
+    case.run(|stream| plan.spmv(stream, &x, &mut y))
 }
 
 fn atomic_product(bench: &Bench, a: &Matrix) -> Result<Option<Outcome>> {
-    product(bench, a, &|x, y| a.as_transpose().spmv_atomic(&bench.stream, 1.0, x, 0.0, y))
-}
-
-type Product<'a> = &'a dyn Fn(&Buffer<f64>, &mut Buffer<f64>) -> warpfold::Result<()>;
-
-fn product(bench: &Bench, a: &Matrix, ours: Product) -> Result<Option<Outcome>> {
-    let x = bench.generate::<f64>(a.rows(), Pattern::Whole(-30, 30))?;
-    let (mut y, mut arguments) = (bench.stream.allocate::<f64>(a.cols())?, csr_input(bench, a)?);
-    let mut case = Case::new(bench, a.bytes() as usize + 8 * (x.len() + y.len()));
+    let ((mut case, x, mut y), mut arguments) = (product(bench, a)?, csr_input(bench, a)?);
     arguments.extend([bench.address(&x)?, case.output("y", &y)?]);
     for algorithm in ["transposed_default", "transposed_alg1"] {
         // SAFETY: those are the peer's arguments.
         unsafe { case.peer(PEERS, algorithm, &arguments) }?;
     }
-    case.run(|_| ours(&x, &mut y))
+    case.run(|stream| a.as_transpose().spmv_atomic(stream, 1.0, &x, 0.0, &mut y))
+}
+
+/// The case of a product with the transpose of `a`, and its `x` and `y`.
+fn product<'a>(bench: &'a Bench, a: &Matrix) -> Result<(Case<'a>, Buffer<f64>, Buffer<f64>)> {
+    let x = bench.generate::<f64>(a.rows(), Pattern::Whole(-30, 30))?;
+    let y = bench.stream.allocate::<f64>(a.cols())?;
+    Ok((Case::new(bench, a.bytes() as usize + 8 * (x.len() + y.len())), x, y))
 }

@@ -3,16 +3,41 @@
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use warpfold::DeviceScan;
+use anyhow::{Context, Result, ensure};
+use warpfold::closures::LogSumExp;
+use warpfold::{Buffer, DeviceScan, Segments, Stream};
 
 use crate::bench::Bench;
 use crate::options::{Mode, Options};
 use crate::row::{Outcome, Row, Target};
 
-pub fn row() -> Row {
+const LEN: usize = 1024;
+
+/// Makes the numbers from 1 to [`LEN`] of as many ones.
+type Call = fn(&Stream, &Buffer<i32>) -> warpfold::Result<Buffer<i32>>;
+
+const CALLS: [(&str, Call); 4] = [
+    ("first-call", |stream, ones| {
+        let mut sums = stream.allocate(LEN)?;
+        DeviceScan::inclusive_sum(stream, ones, &mut sums).map(|()| sums)
+    }),
+    ("closures/first-call/map", |stream, ones| {
+        ones.items().enumerate().map(|(i, x)| i.cast::<i32>() + x).collect(stream)
+    }),
+    ("closures/first-call/scan", |stream, ones| ones.items().scan(|a, b| a + b).collect(stream)),
+    ("closures/first-call/log-sum-exp-of-rows", |stream, ones| {
+        let numbers = ones.items().enumerate().map(|(i, x)| i.cast::<f32>() + x.cast::<f32>());
+        numbers
+            .segments(Segments::fixed(1))
+            .aggregate(LogSumExp)
+            .map(|x| x.cast::<i32>())
+            .collect(stream)
+    }),
+];
+
+pub fn rows() -> [Row; 4] {
     let within = |seconds| Target { seconds: Some(seconds), ..Target::default() };
-    Row::new("first-call", (within(0.5), within(0.1)), in_a_new_process)
+    CALLS.map(|(name, _)| Row::new(name, (within(0.5), within(0.1)), in_a_new_process))
 }
 
 fn in_a_new_process(bench: &Bench) -> Result<Option<Outcome>> {
@@ -20,7 +45,7 @@ fn in_a_new_process(bench: &Bench) -> Result<Option<Outcome>> {
         return Ok(None);
     }
     let mut child = Command::new(std::env::current_exe()?);
-    child.arg("first-call").args(bench.options.smoke.then_some("--smoke"));
+    child.args(["first-call", bench.name]).args(bench.options.smoke.then_some("--smoke"));
     child.args(bench.options.tier.iter().map(|tier| format!("--tier={tier}")));
     let output = child.env("CUDA_CACHE_DISABLE", "1").output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -28,16 +53,17 @@ fn in_a_new_process(bench: &Bench) -> Result<Option<Outcome>> {
     Ok(Some(Outcome { bytes: 0, ours, peer: None }))
 }
 
-/// Prints the seconds, by the host's clock, from an open context to a scan's result on the host.
+/// Prints the seconds, by the host's clock, from an open context to a call's result on the host.
 pub fn child(options: &Options) -> Result<()> {
+    let is_named = |name: &str| options.rows.iter().all(|row| row == name);
+    let (_, call) =
+        CALLS.into_iter().find(|(name, _)| is_named(name)).context("no such first call")?;
     let device = options.device(None)?;
     let start = Instant::now();
     let stream = device.stream()?;
-    let (input, mut output) = (stream.upload(&[1_i32; 1024])?, stream.allocate::<i32>(1024)?);
-    DeviceScan::inclusive_sum(&stream, &input, &mut output)?;
-    let sums = stream.download(&output)?;
+    let numbers = stream.download(&call(&stream, &stream.upload(&[1; LEN])?)?)?;
     let seconds = start.elapsed().as_secs_f64();
-    ensure!(sums.into_iter().eq(1..=1024), "the first scan is wrong");
+    ensure!(numbers.into_iter().eq(1..=LEN as i32), "the first call is wrong");
     println!("{seconds}");
     Ok(())
 }

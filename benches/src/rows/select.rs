@@ -1,49 +1,82 @@
-//! Selections of a random half of 2^28 `i32`, beside CUB's.
+//! Selections, beside CUB's.
 
 use anyhow::Result;
-use warpfold::{Comparison, DeviceSelect};
+use warpfold::{Comparison, DType, DeviceSelect};
 
 use crate::bench::Bench;
 use crate::case::Case;
-use crate::data::Pattern;
+use crate::data::{Item, Pattern, typed};
+use crate::dice::Dice;
+use crate::job::{ANY_CASE, Job};
 use crate::row::{Outcome, Row, ratio};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum By {
     Predicate,
+    /// The items ascend, so that whole tiles are kept or dropped.
+    PredicateOnSorted,
     Flags,
 }
 
+#[derive(Clone, Copy)]
+struct Select {
+    by: By,
+    /// The share of the items that is kept.
+    percent: i64,
+    len: usize,
+}
+
 pub fn rows() -> Vec<Row> {
-    let targets = (ratio(0.95), ratio(1.1));
+    let (targets, half) =
+        ((ratio(0.95), ratio(1.1)), |by| Select { by, percent: 50, len: 1 << 28 });
     vec![
-        Row::new("select/predicate", targets, |bench| half(bench, By::Predicate)),
-        Row::new("select/flags", targets, |bench| half(bench, By::Flags)),
+        half(By::Predicate).row("select/predicate", targets, DType::I32),
+        half(By::Flags).row("select/flags", targets, DType::I32),
     ]
 }
 
-fn half(bench: &Bench, by: By) -> Result<Option<Outcome>> {
-    let len = bench.scaled(1 << 28);
-    let (peer, flags) = match by {
-        By::Predicate => ("negative", 0),
-        By::Flags => ("flagged", len),
-    };
-    let (input, flags) = (bench.random::<i32>(len)?, bench.generate(flags, Pattern::Whole(0, 1))?);
-    let (mut output, mut count) = (bench.stream.allocate::<i32>(len)?, bench.stream.scalar(0_u64)?);
-    let mut case = Case::new(bench, 4 * (len + len / 2) + flags.len());
-    let arguments = [
-        bench.address(&input)?,
-        case.output("output", &output)?,
-        case.output("count", &count)?,
-        len as u64,
-        bench.address(&flags)?,
-    ];
-    // SAFETY: those are the peer's arguments, and the output has room for every item.
-    unsafe { case.peer("cub_select", peer, &arguments) }?;
-    case.run(|stream| match by {
-        By::Predicate => {
-            DeviceSelect::filter(stream, &input, Comparison::Less(0), &mut output, &mut count)
-        }
-        By::Flags => DeviceSelect::flagged(stream, &input, &flags, &mut output, &mut count),
-    })
+pub fn draw(dice: &mut Dice) -> Row {
+    let (name, by) = dice.pick(&[
+        ("predicate/random", By::Predicate),
+        ("predicate/sorted", By::PredicateOnSorted),
+        ("flags", By::Flags),
+    ]);
+    let (dtype, len, percent) = (dice.dtype(), dice.len(), dice.pick(&[1, 10, 50, 90, 100]));
+    Select { by, percent, len }.row(
+        format!("select/{name}/{dtype}/{percent}%/{len}"),
+        ANY_CASE,
+        dtype,
+    )
+}
+
+impl Job for Select {
+    fn run<T: Item>(self, bench: &Bench) -> Result<Option<Outcome>> {
+        let (stream, len, percent) = (&bench.stream, bench.scaled(self.len), self.percent);
+        let (peer, pattern, flags) = match self.by {
+            By::Predicate => ("below", Pattern::Whole(0, 99), 0),
+            By::PredicateOnSorted => {
+                ("below", Pattern::Ramp { run: len as i64 / 100 + 1, step: 1 }, 0)
+            }
+            By::Flags => ("flagged", T::RANDOM, len),
+        };
+        let input = bench.generate::<T>(len, pattern)?;
+        let flags = bench.generate::<u8>(flags, Pattern::Chance { percent })?;
+        let (mut output, mut count) = (stream.allocate::<T>(len)?, stream.scalar(0_u64)?);
+        let kept = len * percent as usize / 100;
+        let mut case = Case::new(bench, size_of::<T>() * (len + kept) + flags.len());
+        let arguments = [
+            bench.address(&input)?,
+            case.output("output", &output)?,
+            case.output("count", &count)?,
+            len as u64,
+            if self.by == By::Flags { bench.address(&flags)? } else { percent as u64 },
+        ];
+        // SAFETY: those are the peer's arguments, and the output has room for every item.
+        unsafe { case.peer(&typed::<T>("cub_select"), peer, &arguments) }?;
+        let is_below = Comparison::Less(T::from_whole(percent));
+        case.run(|stream| match self.by {
+            By::Flags => DeviceSelect::flagged(stream, &input, &flags, &mut output, &mut count),
+            _ => DeviceSelect::filter(stream, &input, is_below, &mut output, &mut count),
+        })
+    }
 }

@@ -1,10 +1,13 @@
-//! Radix sorts of 2^28 random `u32`, beside CUB's.
+//! Radix sorts of keys, and of keys with `u32` values, beside CUB's.
 
 use anyhow::Result;
-use warpfold::{DeviceRadixSort, SortOptions, Tier};
+use warpfold::{DType, DeviceRadixSort, SortOptions, Tier};
 
 use crate::bench::Bench;
 use crate::case::Case;
+use crate::data::{Data, Item, typed};
+use crate::dice::Dice;
+use crate::job::{ANY_CASE, Job};
 use crate::row::{Outcome, Row, Target, ratio};
 
 #[derive(Clone, Copy)]
@@ -13,40 +16,59 @@ enum Of {
     Pairs,
 }
 
+#[derive(Clone, Copy)]
+struct Sort {
+    of: Of,
+    data: Data,
+    len: usize,
+}
+
 pub fn rows() -> Vec<Row> {
     let (targets, none) = ((ratio(0.85), ratio(1.15)), (Target::default(), Target::default()));
-    let portable = Row::new("sort/keys/portable", none, |bench| sort(bench, Of::Keys, 1 << 28));
+    let row = |name, targets, of, len| {
+        Sort { of, data: Data::Random, len }.row(name, targets, DType::U32)
+    };
     vec![
-        Row::new("sort/keys/2^28", targets, |bench| sort(bench, Of::Keys, 1 << 28)),
-        Row::new("sort/pairs/2^28", targets, |bench| sort(bench, Of::Pairs, 1 << 28)),
-        Row::new("sort/keys/2^20", none, |bench| sort(bench, Of::Keys, 1 << 20)),
-        Row { tier: Some(Tier::Portable), ..portable },
+        row("sort/keys/2^28", targets, Of::Keys, 1 << 28),
+        row("sort/pairs/2^28", targets, Of::Pairs, 1 << 28),
+        row("sort/keys/2^20", none, Of::Keys, 1 << 20),
+        Row { tier: Some(Tier::Portable), ..row("sort/keys/portable", none, Of::Keys, 1 << 28) },
+        row("cliffs/sort/keys/2^10", ANY_CASE, Of::Keys, 1 << 10),
     ]
 }
 
-fn sort(bench: &Bench, of: Of, len: usize) -> Result<Option<Outcome>> {
-    let (len, options) = (bench.scaled(len), SortOptions::ascending);
-    let (peer, value_count) = match of {
-        Of::Keys => ("keys", 0),
-        Of::Pairs => ("pairs", len),
-    };
-    let (keys, values) = (bench.random::<u32>(len)?, bench.random::<u32>(value_count)?);
-    let (mut sorted, mut moved) =
-        (bench.stream.allocate(len)?, bench.stream.allocate(value_count)?);
-    let mut case = Case::new(bench, 8 * (len + value_count));
-    let arguments = [
-        bench.address(&keys)?,
-        case.output("keys", &sorted)?,
-        len as u64,
-        bench.address(&values)?,
-        if moved.is_empty() { 0 } else { case.output("values", &moved)? },
-    ];
-    // SAFETY: those are the peer's arguments.
-    unsafe { case.peer_by_each_offset("cub_sort", peer, len, &arguments) }?;
-    case.run(|stream| match of {
-        Of::Keys => DeviceRadixSort::keys(stream, &keys, &mut sorted, options()),
-        Of::Pairs => {
-            DeviceRadixSort::pairs(stream, &keys, &values, &mut sorted, &mut moved, options())
-        }
-    })
+pub fn draw(dice: &mut Dice) -> Row {
+    let (name, of) = dice.pick(&[("keys", Of::Keys), ("pairs", Of::Pairs)]);
+    let (dtype, len, data) = (dice.dtype(), dice.len(), dice.data());
+    Sort { of, data, len }.row(format!("sort/{name}/{data}/{dtype}/{len}"), ANY_CASE, dtype)
+}
+
+impl Job for Sort {
+    fn run<T: Item>(self, bench: &Bench) -> Result<Option<Outcome>> {
+        let (len, options) = (bench.scaled(self.len), SortOptions::ascending);
+        let (peer, value_count) = match self.of {
+            Of::Keys => ("keys", 0),
+            Of::Pairs => ("pairs", len),
+        };
+        let keys = bench.generate::<T>(len, self.data.pattern::<T>(len))?;
+        let values = bench.random::<u32>(value_count)?;
+        let (mut sorted, mut moved) =
+            (bench.stream.allocate(len)?, bench.stream.allocate(value_count)?);
+        let mut case = Case::new(bench, 2 * (size_of::<T>() * len + 4 * value_count));
+        let arguments = [
+            bench.address(&keys)?,
+            case.output("keys", &sorted)?,
+            len as u64,
+            bench.address(&values)?,
+            if moved.is_empty() { 0 } else { case.output("values", &moved)? },
+        ];
+        // SAFETY: those are the peer's arguments.
+        unsafe { case.peer_by_each_offset(&typed::<T>("cub_sort"), peer, len, &arguments) }?;
+        case.run(|stream| match self.of {
+            Of::Keys => DeviceRadixSort::keys(stream, &keys, &mut sorted, options()),
+            Of::Pairs => {
+                DeviceRadixSort::pairs(stream, &keys, &values, &mut sorted, &mut moved, options())
+            }
+        })
+    }
 }

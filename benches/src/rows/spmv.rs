@@ -10,9 +10,10 @@ use crate::bench::Bench;
 use crate::case::Case;
 use crate::data::{Item, Pattern};
 use crate::matrices::Structure;
+use crate::message::Message;
 use crate::options::Mode;
+use crate::product_peers;
 use crate::row::{Outcome, Row, ratio};
-use crate::worker::Message;
 
 const MATRICES: [(&str, Structure); 9] = [
     ("stencil", Structure::Stencil(256)),
@@ -35,8 +36,10 @@ pub fn rows() -> Vec<Row> {
     for (matrix, structure) in MATRICES {
         for (family, planned, goal) in [("spmv", false, 1.05), ("spmv-plan", true, 1.4)] {
             rows.extend(types.map(|(types, body)| {
+                let is_regular = ["stencil", "band"].contains(&matrix) && types == "f64";
+                let floor = if planned && is_regular { 1.05 } else { 0.9 };
                 let (name, targets) =
-                    (format!("{family}/{matrix}/{types}"), (ratio(0.9), ratio(goal)));
+                    (format!("{family}/{matrix}/{types}"), (ratio(floor), ratio(goal)));
                 Row::new(name, targets, move |bench| body(bench, structure, planned))
             }));
         }
@@ -53,25 +56,10 @@ fn product<T: Item + Value, I: Index>(
     let x = bench.generate::<T>(a.cols(), Pattern::Whole(-30, 30))?;
     let mut y = bench.stream.allocate::<T>(a.rows())?;
     if bench.options.mode == Mode::Tune {
-        return sweep(bench, a.view(), (&x, &mut y), planned).map(|()| None);
+        return tune(bench, a.view(), (&x, &mut y), planned).map(|()| None);
     }
     let mut case = Case::new(bench, a.bytes() as usize + (x.len() + y.len()) * size_of::<T>());
-    let arguments = [
-        a.rows() as u64,
-        a.cols() as u64,
-        a.nnz() as u64,
-        bench.address(a.offsets())?,
-        bench.address(a.indices())?,
-        bench.address(a.values().expect("the matrix is no pattern"))?,
-        size_of::<I>() as u64,
-        size_of::<T>() as u64,
-        bench.address(&x)?,
-        case.output("y", &y)?,
-    ];
-    for algorithm in ["spmv_default", "spmv_alg1", "spmv_alg2"] {
-        // SAFETY: those are the peer's arguments.
-        unsafe { case.peer("cusparse_spmv", algorithm, &arguments) }?;
-    }
+    product_peers::add(&mut case, bench, &a, (&x, &y), planned)?;
     if !planned {
         return case.run(|stream| a.spmv(stream, &x, &mut y));
     }
@@ -91,7 +79,7 @@ fn product<T: Item + Value, I: Index>(
 
 /// Prints microseconds for other `PlanOptions`, unchecked. Without its copies a plan runs the
 /// kernel of a product that has none.
-fn sweep<T: Value, I: Index>(
+fn tune<T: Value, I: Index>(
     bench: &Bench,
     a: CsrView<T, I, I>,
     (x, y): (&Buffer<T>, &mut Buffer<T>),

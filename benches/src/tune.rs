@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 use warpfold::launch::Tuning;
 
 use crate::bench::{Bench, Work};
-use crate::case::Wrong;
+use crate::message::Message;
 use crate::options::Grid;
-use crate::worker::Message;
+use crate::output::Wrong;
 
 pub const TSV_HEADING: &str = "row\ttier\tthreads\tshared_kib\tmin_tiles\tmax_items\tgroup_tiles\tprefetch_bytes\tus\tgb_per_s";
 
