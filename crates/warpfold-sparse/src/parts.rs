@@ -114,7 +114,8 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
     /// a checked matrix may need one.
     ///
     /// # Safety
-    /// Whenever a call on the matrix runs, the arrays are ones that `from_parts` accepts.
+    /// Whenever a call on the matrix runs, the arrays are ones that `from_parts` accepts. The offsets and
+    /// indices do not change while a [`TriangularPlan`](crate::TriangularPlan) has the matrix.
     pub unsafe fn from_parts_unchecked(
         shape: (usize, usize),
         offsets: S::Array<O>,

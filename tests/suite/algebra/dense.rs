@@ -99,3 +99,12 @@ fn the_bits_do_not_depend_on_alignment_or_the_device() -> Result<()> {
     assert_same(&product(&stream(), 0)?, &product(&emulator(|_| ()), 3)?);
     Ok(())
 }
+
+#[test]
+fn a_product_with_no_rows_may_have_any_number_of_columns() -> Result<()> {
+    let stream = &stream();
+    let a = Csr::<f64>::from_host(stream, (0, 0), &[0], &[], &[])?;
+    let (b, mut c) = (stream.allocate(0)?, stream.allocate(0)?);
+    a.spmm(stream, b.col_major(0, 1 << 62)?, DenseMut::col_major(&mut c, 0, 1 << 62)?)?;
+    stream.synchronize()
+}

@@ -147,3 +147,24 @@ fn the_first_bad_pivot_is_named() -> Result<()> {
     assert_eq!((fault.kind, fault.position), (FaultKind::Pivot, 40));
     Ok(())
 }
+
+#[test]
+fn a_sum_is_refused_if_its_base_leaves_no_room_for_the_last_index() -> Result<()> {
+    let stream = &stream();
+    let operands = |cols: usize| {
+        let (offsets, indices) = (stream.upload(&[1, 1])?, stream.allocate(0)?);
+        let values = stream.allocate(0)?;
+        let empty = Csr::from_parts(stream, (1, cols), offsets, indices, values, IndexBase::One)?;
+        let last = Csr::<f32>::from_host(stream, (1, cols), &[0, 1], &[(cols - 1) as u32], &[1.0])?;
+        Result::<[Csr<f32>; 2]>::Ok([empty, last])
+    };
+    let [from_one, from_zero] = operands(1 << 32)?;
+    assert_eq!(
+        refusal(stream, from_one.add(stream, &from_zero)),
+        "indices must hold 4294967296, but u32 holds at most 4294967295"
+    );
+    assert_eq!(stream.download(from_zero.add(stream, &from_one)?.indices())?, [u32::MAX]);
+    let [from_one, from_zero] = operands(u32::MAX as usize)?;
+    assert_eq!(stream.download(from_one.add(stream, &from_zero)?.indices())?, [u32::MAX]);
+    Ok(())
+}

@@ -6,9 +6,9 @@ use warpfold_sparse_kernels::Sparse;
 use warpfold_sparse_kernels::algebra::{FillSum, MarkSum, Union};
 
 use super::results::{Pattern, running_totals};
-use crate::checks::expect_shape;
+use crate::checks::{Limit, expect_shape};
 use crate::launch::warp_grid;
-use crate::{Axis, Borrowed, Compressed, Owned, Storage, Value};
+use crate::{Axis, Borrowed, Compressed, IndexBase, Owned, Storage, Value};
 
 /// Two canonical matrices of one shape, with the notes on their merge.
 struct Merge<'a, A: Axis, T: Value, O: Index, I: Index> {
@@ -123,6 +123,10 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         b: &Compressed<A, impl Storage, T, O, I>,
     ) -> Result<Compressed<A, Owned, T, O, I>> {
         let factors = [alpha.into(), beta.into()];
+        if (self.base(), b.base()) == (IndexBase::One, IndexBase::Zero) {
+            // The indices of `b` grow by one.
+            Limit::of::<I>().check("indices", self.facts.width as u64)?;
+        }
         Merge::with(stream, self.view(), b.view(), |merge| {
             let mut sum = Compressed::blank(stream, self.shape(), self.base(), &merge.totals)?;
             merge.fill(stream, factors, &mut sum, Pattern::New)?;

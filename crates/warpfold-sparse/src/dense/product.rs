@@ -87,8 +87,8 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
             "the product",
             product_shape(self.shape(), b.shape())?,
         )?;
-        let (sizes, cols) =
-            ([self.rows() as u64, self.nnz() as u64, self.facts.longest], b.shape().1 as u64);
+        let sizes = [self.rows() as u64, self.nnz() as u64, self.facts.longest];
+        let cols = b.shape().1 as u64;
         let Division { teams, height, span_shift, spans, tile, panel } =
             Division::new::<T>(sizes, cols, b.layout());
         let mut scratch =
@@ -110,7 +110,8 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
                     Strided { items, rows: spans, cols: panel, row_stride: panel, col_stride: 1 };
                 let steps =
                     [(Step::SumSpans, spans.rows), (Step::SumRows, c.rows.div_ceil(height.into()))];
-                for first in (0..cols).step_by(panel as usize) {
+                // With no rows, no memory bounds the number of columns.
+                for first in (0..cols).step_by(panel as usize).take_while(|_| c.rows > 0) {
                     let [b, c] = [b, c].map(|whole| {
                         let items = whole.items.skip(first.wrapping_mul(whole.col_stride));
                         Strided { items, cols: panel.min(cols - first), ..whole }
