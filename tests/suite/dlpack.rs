@@ -38,6 +38,21 @@ fn an_import_is_read_where_it_lies_and_returned_after_its_work() -> Result<()> {
 }
 
 #[test]
+fn a_cast_of_an_import_goes_by_its_address() -> Result<()> {
+    let (stream, items) = (emulator(|_| ()), Arc::new(vec![0; 8]));
+    let skipped = usize::from(items.as_ptr().addr().is_multiple_of(8));
+    let theirs = tensor(&items, [3, 1], |it| it.byte_offset = 4 * skipped as u64);
+    // SAFETY: nothing writes the items.
+    let ours = unsafe { stream.import_dlpack::<i32, _>(theirs, StreamId::NONE) }?;
+    assert_eq!(
+        ours.as_slice().try_cast::<u64>().unwrap_err().to_string(),
+        "the slice starts at byte 4 of a group of 8, so it is not aligned for u64"
+    );
+    assert_eq!(stream.download(ours.as_slice().slice(1..5)?.try_cast::<u64>()?)?, [0, 0]);
+    Ok(())
+}
+
+#[test]
 fn an_unversioned_tensor_is_taken_too() -> Result<()> {
     let (stream, mut items) = (emulator(|_| ()), Box::new([1.5_f32, 2.0]));
     let data = items.as_mut_ptr().cast();

@@ -29,9 +29,8 @@ impl<'a, T: Pod> Slice<'a, T> {
 
     fn cast_named<U: Pod>(self, argument: &'static str) -> Result<Slice<'a, U>> {
         let (bytes, size, name) = (bytes_of::<T>(self.len()), bytes_of::<U>(1), type_name::<U>());
-        // An allocation suits every item type, and other owners count their offsets from zero.
         let alignment = align_of::<U>() as u64;
-        let skew = self.place.offset % alignment;
+        let skew = self.place.address() % alignment;
         let reason = if !self.extent.counts.is_empty() && size_of::<T>() != size_of::<U>() {
             format!("has its length on the device, so its items cannot change size to be {name}")
         } else if !bytes.is_multiple_of(size) {

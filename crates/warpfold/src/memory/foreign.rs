@@ -18,7 +18,8 @@ fn view<'a, T: Pod>(
         SyncOnDrop::Record(target) => target.take().map(|(event, _)| event),
         SyncOnDrop::Sync(_) => None,
     };
-    Slice::new(Place { owner: Owner::Cudarc(CudarcOrder { stream, event }), offset: address }, len)
+    let order = CudarcOrder { stream, event, borrower: std::thread::current().id() };
+    Slice::new(Place { owner: Owner::Cudarc(order), offset: address }, len)
 }
 
 macro_rules! readable {

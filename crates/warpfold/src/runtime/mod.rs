@@ -31,6 +31,8 @@ use crate::{DeviceInfo, DeviceOptions, Error, Result, Runtime, Tier};
 /// A runtime's name for a stream, an event, a pool or a graph.
 pub type Handle = usize;
 
+/// A GPU's handle for the legacy default stream.
+pub const LEGACY_STREAM: Handle = 1;
 /// A GPU's handle for the calling thread's own stream.
 pub const PER_THREAD_STREAM: Handle = 2;
 
@@ -129,6 +131,10 @@ pub trait Backend: Send + Sync {
     fn wait_for_event(&self, event: Handle) -> Result<()>;
     fn destroy_event(&self, event: Handle);
 
+    /// Whether all work on `stream` is known to have run. It does not wait.
+    fn is_idle(&self, _stream: Handle) -> bool {
+        false
+    }
     /// Whether work on `stream` would now be recorded, or spoil a capture.
     fn is_capturing(&self, stream: Handle) -> bool;
     /// From now on, commands on `stream` are recorded and not run.
