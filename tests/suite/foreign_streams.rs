@@ -123,6 +123,51 @@ mod stress {
 
     #[test]
     #[ignore = "needs a GPU"]
+    fn a_buffer_does_not_keep_the_streams_that_have_read_it() -> Result<()> {
+        let (_alone, own) = large_stream();
+        let (context, ones) = (CudaContext::new(0).unwrap(), own.filled(9, 1_u32)?);
+        let mut readers = Vec::new();
+        for _ in 0..200 {
+            let theirs = context.new_stream().unwrap();
+            let mut copy = theirs.alloc_zeros::<u32>(9).unwrap();
+            Stream::from_cudarc(&theirs)?.copy(&ones, &mut copy)?;
+            assert_eq!(theirs.clone_dtoh(&copy).unwrap(), [1; 9]);
+            readers.push(Arc::downgrade(&theirs));
+        }
+        assert!(readers.iter().filter(|reader| reader.strong_count() > 0).count() <= 16);
+        Ok(())
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_slice_of_the_per_thread_stream_keeps_its_order_in_another_thread() -> Result<()> {
+        let (_alone, own) = large_stream();
+        let [.., theirs] = every_kind();
+        let mut items = theirs.alloc_zeros::<u8>(1 << 30).unwrap();
+        let wrap = Stream::from_cudarc(&theirs)?;
+        (1..=50).try_for_each(|value| DeviceTransform::fill(&wrap, &mut items, value))?;
+        let items = Slice::from(&items);
+        let last =
+            thread::scope(|scope| scope.spawn(move || own.read(items, (1 << 30) - 1)).join());
+        assert_eq!(last.unwrap(), Ok(50));
+        Ok(())
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
+    fn a_wait_succeeds_beside_a_strict_capture_of_another_stream() -> Result<()> {
+        let (_alone, own) = large_stream();
+        let [theirs, ..] = every_kind();
+        own.synchronize()?;
+        theirs.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL).unwrap();
+        let waited = own.synchronize();
+        let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
+        theirs.end_capture(flags).unwrap();
+        waited
+    }
+
+    #[test]
+    #[ignore = "needs a GPU"]
     fn a_foreign_capture_is_refused_and_left_whole() -> Result<()> {
         let (_alone, own) = large_stream();
         let [created, _, per_thread] = every_kind();

@@ -100,15 +100,19 @@ impl<'a, T: Element> From<&'a Tensor<T>> for Slice<'a, T> {
 /// What an exported tensor holds.
 struct Exported {
     allocation: Arc<Allocation>,
-    consumer: Option<Arc<Queue>>,
+    /// The consumer's stream, and a queue on the reaper that stands for it once the tensor is deleted.
+    consumer: Option<(Handle, Arc<Queue>)>,
 }
 
 impl Drop for Exported {
     fn drop(&mut self) {
-        // A consumer deletes a tensor with its own work on it still queued.
-        if let Some(consumer) = &self.consumer {
-            self.allocation.note_use(consumer, Access::Write, consumer.issue());
+        // A consumer deletes a tensor with its own work on it still queued, and may then destroy its stream.
+        let Some((consumer, reaper)) = &self.consumer else { return };
+        let backend = reaper.device.backend();
+        if backend.is_capturing(*consumer) || backend.order(*consumer, reaper.handle).is_err() {
+            return std::mem::forget(self.allocation.clone());
         }
+        self.allocation.note_use(reaper, Access::Write, reaper.issue());
     }
 }
 
@@ -148,11 +152,12 @@ impl Stream {
     }
 
     /// Gives `buffer` away as a row-major tensor of `shape`. Later work on `consumer` follows every
-    /// call that used it. Once the tensor is deleted, it is freed after the work then on `consumer`.
+    /// call that used it. Once the tensor is deleted, it is freed after the work then on `consumer`;
+    /// but never, if that is then being captured, since the graph may use it.
     ///
     /// # Safety
-    /// `consumer` is a stream of the same card, which outlives the tensor and any graph that uses
-    /// the buffer. Work on the items on other streams is ordered by the caller.
+    /// `consumer` is a stream of the same card, which outlives the tensor.
+    /// Work on the items on other streams is ordered by the caller.
     pub unsafe fn export_dlpack<T: Element + DlpackElement>(
         &self,
         mut buffer: Buffer<T>,
@@ -173,8 +178,11 @@ impl Stream {
         };
         // Any thread may delete the tensor, and the legacy stream waits for every thread's own.
         let consumer = if consumer == StreamId::PER_THREAD { StreamId::LEGACY } else { consumer };
-        let queue = |handle| Queue::on(device, handle, Lender::caller());
-        let consumer = consumer.handle("consumer", device)?.map(queue).transpose()?;
+        let reaper = || Queue::on(device, device.heap().reaper, Lender::caller());
+        let consumer = match consumer.handle("consumer", device)? {
+            Some(handle) => Some((handle, reaper()?)),
+            None => None,
+        };
         let held = Box::new(Exported { allocation: buffer.into_allocation(), consumer });
         let mut tensor = Dynamic::compact(shape).initialize(held).map_err(|_| misfit())?;
         tensor.set_device(place_of(device)).set_dtype(<T as DlpackElement>::DTYPE);

@@ -1,7 +1,7 @@
 //! The part of a stream that allocations and other streams refer to.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use std::thread::{self, ThreadId};
 
 use cudarc::driver::CudaStream;
@@ -20,13 +20,14 @@ pub enum Lender {
     Cudarc(#[allow(dead_code, reason = "it keeps the stream alive")] Arc<CudaStream>),
     /// A caller's, who may destroy it once it is given back.
     Caller {
-        given_back: AtomicBool,
+        /// Read for as long as another thread uses the handle.
+        given_back: RwLock<bool>,
     },
 }
 
 impl Lender {
     pub fn caller() -> Self {
-        Self::Caller { given_back: AtomicBool::new(false) }
+        Self::Caller { given_back: RwLock::new(false) }
     }
 }
 
@@ -122,7 +123,26 @@ impl Queue {
         self.finished.load(SeqCst) >= call
     }
 
+    /// Notes it if all calls have run, on a stream that cannot have been destroyed.
+    pub fn poll(&self) {
+        let issued = self.issued.load(SeqCst);
+        let is_idle = match (&self.trail, &self.lender) {
+            (Some(trail), _) => trail.event.has_happened(),
+            (None, Lender::Caller { .. }) => false,
+            (None, _) => !self.is_captured() && self.device.backend().is_idle(self.handle),
+        };
+        if is_idle {
+            self.finished.fetch_max(issued, SeqCst);
+        }
+    }
+
     pub fn wait(&self) -> Result<()> {
+        self.wait_for_calls()?;
+        self.device.heap().finish_postponed(false);
+        Ok(())
+    }
+
+    fn wait_for_calls(&self) -> Result<()> {
         let issued = self.issued.load(SeqCst);
         match &self.trail {
             Some(trail) if *lock(&trail.thread) != thread::current().id() => trail.event.wait()?,
@@ -130,7 +150,6 @@ impl Queue {
             _ => self.device.backend().wait(self.handle)?,
         }
         self.finished.fetch_max(issued, SeqCst);
-        self.device.heap().finish_postponed(false);
         Ok(())
     }
 
@@ -170,37 +189,43 @@ impl Queue {
     /// # Safety
     /// As [`Heap::free_on`](crate::heap::Heap::free_on).
     pub unsafe fn try_free(&self, address: u64, bytes: u64) -> bool {
-        let thread = self.trail.as_ref().map(|trail| lock(&trail.thread));
-        let is_away = thread.as_ref().is_some_and(|thread| **thread != thread::current().id());
-        if is_away || self.is_given_back() || self.is_captured() {
-            return false;
-        }
-        // SAFETY: the caller's promise.
-        let freed = unsafe { self.device.heap().free_on(self.handle, address, bytes) }.is_ok();
-        self.last_free.fetch_max(self.number_call(), SeqCst);
-        freed
+        let free = || {
+            let thread = self.trail.as_ref().map(|trail| lock(&trail.thread));
+            let is_away = thread.as_ref().is_some_and(|thread| **thread != thread::current().id());
+            if is_away || self.is_captured() {
+                return false;
+            }
+            // SAFETY: the caller's promise.
+            let freed = unsafe { self.device.heap().free_on(self.handle, address, bytes) }.is_ok();
+            self.last_free.fetch_max(self.number_call(), SeqCst);
+            freed
+        };
+        self.unless_given_back(free).unwrap_or(false)
     }
 
     /// Notes that the stream's owner may now destroy it, if nothing here keeps it alive.
     pub fn give_back(&self) {
         if let Lender::Caller { given_back } = &self.lender {
-            given_back.store(true, SeqCst);
+            *given_back.write().unwrap_or_else(PoisonError::into_inner) = true;
         }
     }
 
-    fn is_given_back(&self) -> bool {
-        matches!(&self.lender, Lender::Caller { given_back } if given_back.load(SeqCst))
+    /// Runs `work`, during which the stream is not given back. So `work` must drop no allocation.
+    fn unless_given_back<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+        let Lender::Caller { given_back } = &self.lender else { return Some(work()) };
+        let given_back = given_back.read().unwrap_or_else(PoisonError::into_inner);
+        (!*given_back).then(work)
     }
 
     fn is_freeing(&self) -> bool {
-        !self.has_finished(self.last_free.load(SeqCst)) && !self.is_given_back()
+        !self.has_finished(self.last_free.load(SeqCst))
     }
 }
 
 impl Holder for Queue {
     fn wait_for_frees(&self) {
         if self.is_freeing() {
-            _ = self.wait();
+            self.unless_given_back(|| self.wait_for_calls());
         }
     }
 }
@@ -209,7 +234,7 @@ impl Drop for Queue {
     fn drop(&mut self) {
         // From now on, whoever needs that memory waits for the reaper.
         if self.is_freeing() {
-            _ = self.hold_up(self.device.heap().reaper);
+            self.unless_given_back(|| self.hold_up(self.device.heap().reaper));
         }
         if matches!(self.lender, Lender::Nobody) {
             self.device.backend().destroy_stream(self.handle);

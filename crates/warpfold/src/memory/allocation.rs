@@ -11,6 +11,10 @@ use crate::{Device, Result};
 /// Where an empty allocation claims to be: aligned, and not null, which means "left out".
 const NOWHERE: u64 = 256;
 
+/// Nothing here waits for a dropped wrap, so its use would keep its stream for as long as the memory
+/// lives. From so many uses on, the driver is asked which have run.
+const UNPOLLED_USES: usize = 16;
+
 /// The bytes of `len` items, or `u64::MAX`, which no device has, if there are more.
 pub fn bytes_of<T>(len: usize) -> u64 {
     const {
@@ -121,9 +125,15 @@ impl Allocation {
     pub fn note_use(&self, queue: &Arc<Queue>, access: Access, call: u64) {
         let mut uses = self.uses();
         if let Some(known) = uses.iter_mut().find(|known| Arc::ptr_eq(&known.queue, queue)) {
-            known.last_access = call;
-            known.last_write = if access == Access::Write { call } else { known.last_write };
+            // A merge, below, may have numbered an earlier argument of the same call higher.
+            known.last_access = known.last_access.max(call);
+            if access == Access::Write {
+                known.last_write = known.last_access;
+            }
             return;
+        }
+        if uses.len() >= UNPOLLED_USES {
+            uses.iter().for_each(|used| used.queue.poll());
         }
         uses.retain(Use::may_be_running);
         // Wraps of one stream come and go with no wait, so the newest stands for the others.

@@ -180,6 +180,7 @@ driver!({
     cuStreamCreate(stream: *mut Handle, flags: u32);
     cuStreamDestroy_v2(stream: Handle);
     cuStreamSynchronize(stream: Handle);
+    cuStreamQuery(stream: Handle);
     cuStreamWaitEvent(stream: Handle, event: Handle, flags: u32);
     cuEventCreate(event: *mut Handle, flags: u32);
     cuEventRecord(event: Handle, stream: Handle);
@@ -200,6 +201,7 @@ driver!({
     cuLaunchKernel(function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32,
         block_z: u32, shared_bytes: u32, stream: Handle, parameters: *mut *const c_void, extra: *mut *mut c_void);
 
+    cuThreadExchangeStreamCaptureMode(mode: *mut u32);
     cuStreamIsCapturing(stream: Handle, status: *mut u32);
     cuStreamBeginCapture_v2(stream: Handle, mode: u32);
     cuStreamEndCapture(stream: Handle, graph: *mut Handle);

@@ -124,6 +124,19 @@ impl<D: Driver> Gpu<D> {
         };
         run().map_err(|error| self.modules.explain(error))
     }
+
+    /// As [`in_context`](Self::in_context), for a wait or a query. Another library's capture in a
+    /// strict mode would have the driver refuse it, on any stream, while the work goes on.
+    fn beside_captures<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.in_context(|| {
+            let mut mode = CAPTURE_MODE_RELAXED;
+            // SAFETY: the pointer is to a local, and a second exchange restores the thread's mode.
+            let mut exchange = || unsafe { D::cuThreadExchangeStreamCaptureMode(&raw mut mode) };
+            let (exchanged, outcome) = (exchange(), work());
+            _ = exchanged.and_then(|()| exchange());
+            outcome
+        })
+    }
 }
 
 /// The context is current.
@@ -299,7 +312,7 @@ impl<D: Driver> Backend for Gpu<D> {
 
     fn wait(&self, stream: Handle) -> Result<()> {
         // SAFETY: the handle is live.
-        self.in_context(|| unsafe { D::cuStreamSynchronize(stream) })?;
+        self.beside_captures(|| unsafe { D::cuStreamSynchronize(stream) })?;
         self.modules.print();
         Ok(())
     }
@@ -321,17 +334,22 @@ impl<D: Driver> Backend for Gpu<D> {
 
     fn has_happened(&self, event: Handle) -> bool {
         // SAFETY: the handle is live.
-        self.in_context(|| Ok(unsafe { D::cuEventQuery(event) }.is_ok())) == Ok(true)
+        self.beside_captures(|| Ok(unsafe { D::cuEventQuery(event) }.is_ok())) == Ok(true)
     }
 
     fn wait_for_event(&self, event: Handle) -> Result<()> {
         // SAFETY: the handle is live.
-        self.in_context(|| unsafe { D::cuEventSynchronize(event) })
+        self.beside_captures(|| unsafe { D::cuEventSynchronize(event) })
     }
 
     fn destroy_event(&self, event: Handle) {
         // SAFETY: the handle is live. The driver keeps a destroyed event until it has fired.
         _ = self.in_context(|| unsafe { D::cuEventDestroy_v2(event) });
+    }
+
+    fn is_idle(&self, stream: Handle) -> bool {
+        // SAFETY: the handle is live.
+        self.beside_captures(|| Ok(unsafe { D::cuStreamQuery(stream) }.is_ok())) == Ok(true)
     }
 
     fn is_capturing(&self, stream: Handle) -> bool {

@@ -98,8 +98,7 @@ impl Call<'_> {
         if self.stream.captured.is_some() {
             return Ok(());
         }
-        let (theirs, ours) =
-            (memory.stream.cu_stream().expose_provenance(), self.stream.queue.handle);
+        let (theirs, ours) = (memory.handle(), self.stream.queue.handle);
         if theirs != ours && self.stream.device().backend().is_capturing(theirs) {
             return Err(foreign_capture(name, "belongs to a stream that is"));
         }
@@ -135,8 +134,7 @@ impl Drop for Call<'_> {
     fn drop(&mut self) {
         let (queue, mut arguments) = (&self.stream.queue, self.arguments.take());
         for memory in std::mem::take(&mut arguments.foreign) {
-            let theirs = memory.stream.cu_stream().expose_provenance();
-            _ = self.order(queue.handle, theirs).or_else(|_| queue.wait());
+            _ = self.order(queue.handle, memory.handle()).or_else(|_| queue.wait());
             memory.note_use();
         }
         if let Some(capture) = &self.stream.captured {
