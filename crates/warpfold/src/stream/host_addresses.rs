@@ -12,6 +12,7 @@ use std::mem::MaybeUninit;
 use std::sync::{Mutex, PoisonError};
 
 use super::Call;
+use crate::memory::frozen_bytes;
 use crate::{Error, Result, Runtime};
 
 /// How far the program's code and statics lie from each other, at most.
@@ -89,9 +90,7 @@ fn find<F: Copy>(value: F, is_host_address: impl Fn(u64) -> bool) -> Option<Find
 
 /// The bits that lie in memory at word `index` of `value`, which has so many aligned words.
 fn word<T>(value: &T, index: usize) -> u64 {
-    // SAFETY: the word is within the value. The compiler cannot see where the pointer is from, so
-    // it reads padding as it does any other byte.
-    unsafe { black_box(std::ptr::from_ref(value)).cast::<u64>().add(index).read_volatile() }
+    bytemuck::pod_read_unaligned(&frozen_bytes(value)[8 * index..][..8])
 }
 
 /// Whether `value`, with its word `index` set to `bits`, has the bytes of an `Option`'s `None`.

@@ -10,6 +10,7 @@ use warpfold_device::{Compiled, Fold};
 use crate::element::retype;
 use crate::error::expect_len;
 use crate::families::part::{self, Accumulator, Joints};
+use crate::memory::frozen_bytes;
 use crate::{Operand, Operation, Result, ScanOptions, Slice, SliceMut, Stream};
 
 /// The fold of some consecutive items by the operator `P`, not yet rounded to the output's type.
@@ -130,15 +131,8 @@ impl<I: Pod, O: Pod, P: Operation<I, O>> Subtotal<I, O, P> {
     }
 
     fn holding(&self, total: Option<Accumulator<I, O, P>>) -> Self {
-        let mut held = Self::empty(self.operator);
-        if let Some(total) = total {
-            held.bytes.resize(Self::BYTES, 0);
-            // SAFETY: there is room for one.
-            unsafe {
-                held.bytes.as_mut_ptr().cast::<Accumulator<I, O, P>>().write_unaligned(total)
-            };
-        }
-        held
+        let bytes = total.as_ref().map(frozen_bytes).unwrap_or_default();
+        Self { bytes, ..Self::empty(self.operator) }
     }
 }
 
