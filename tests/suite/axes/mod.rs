@@ -161,3 +161,24 @@ fn a_graph_scans_cut_columns_on_every_replay_between_other_look_backs() -> Resul
     }
     Ok(())
 }
+
+#[test]
+fn closures_see_the_indices_of_a_narrow_matrix_with_a_leading_dimension() -> Result<()> {
+    let (stream, pitch) = (&stream(), 3);
+    for (rows, cols) in [(4, 1), (1000, 1), (4, 2), (1000, 2)] {
+        let columns = ArrayAxis::new(&[rows, cols], 0)?.leading_dimension(pitch)?;
+        let indices = closures::Items::indices(rows * pitch);
+        let sum = |rows: usize, col| (0..rows).map(|row| (row * pitch + col) as u64).sum::<u64>();
+        let sums = indices.clone().along(columns).aggregate(Sum).collect(stream)?;
+        assert_same(&stream.download(&sums)?, &Vec::from_iter((0..cols).map(|col| sum(rows, col))));
+
+        let running = indices.clone().along(columns).accumulate(Sum).collect(stream)?;
+        let first_column = Vec::from_iter(stream.download(&running)?.into_iter().step_by(pitch));
+        assert_same(&first_column, &Vec::from_iter((1..=rows).map(|rows| sum(rows, 0))));
+
+        let items = indices.collect(stream)?;
+        let last = items.items().along(columns).aggregate(ArgMax).collect(stream)?;
+        assert_same(&stream.download(&last)?, &vec![rows as u64 - 1; cols]);
+    }
+    Ok(())
+}

@@ -62,8 +62,19 @@ fn an_array_in_place_is_read_only_where_it_is_written() -> Result<()> {
     assert_says(x.items().map(|x| (x, x)).write(stream, (x, x)), "the second output overlaps");
     assert_says(x.items().filter(|x| x.eq(0)).write_counted(stream, x, &mut count), "overlaps");
     assert_says(x.items().segments(Segments::fixed(1)).aggregate(Sum).write(stream, x), "overlaps");
+    let other = stream.zeroed::<u32>(64)?;
     let nested = |_| {
-        assert_says(x.items().write(stream, x), "in a chain that runs within another's closure");
+        let (mut room, mut count) = (stream.zeroed::<u32>(64).unwrap(), stream.scalar(0).unwrap());
+        let outcomes = [
+            x.items().write(stream, x),
+            other.items().segments(Segments::fixed(1)).aggregate(Sum).write(stream, x),
+            other.items().filter(|_| true).write_counted(stream, x, &mut count),
+            other.items().partition(stream, |_| true, &mut room, x, &mut count),
+            DeviceMergeSort::sort_by(stream, &other, x, |a, b| a.lt(b)),
+        ];
+        for outcome in outcomes {
+            assert_says(outcome, "in a chain that runs within another's closure");
+        }
         0_u32
     };
     x.items().map(nested).write(stream, x)
@@ -115,6 +126,10 @@ fn a_chain_past_a_stated_size_is_refused() -> Result<()> {
     assert_says(added(MAX_CAPTURES), "takes its chain past 256 numbers and arrays");
     let differences = (0..40).fold(x.items(), |x, _| x.with_previous(0).map(|(a, b)| b - a));
     assert_says(differences.sum(stream), "takes its chain past");
+    let jumps = (0..40).fold(x.items(), |x, _| x.clone().gather(x));
+    assert_says(jumps.sum(stream), "takes its chain past");
+    let doublings = (0..16).fold(x.items(), |x, _| x.clone().zip(x).map(|(a, b)| a + b));
+    assert_says(doublings.sum(stream), "takes its chain past");
     assert_says(Items::indices(usize::MAX).sum(stream), "a sequence has fewer than 2^63 items");
     let twice = x.items().aggregate((Variance::new(0), Variance::new(1))).get(stream);
     assert_says(twice, "the operator keeps 48 bytes, and at most 32 fit");

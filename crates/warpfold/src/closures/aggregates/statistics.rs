@@ -58,6 +58,7 @@ impl Variance {
     }
 
     /// Also gives the mean, before the variance, in less state than the pair of [`Mean`] and this takes.
+    /// Unlike [`Mean`]'s, this one is not finite if two items' difference is not, and may then be NaN.
     pub fn with_mean(self) -> MeanAndVariance {
         MeanAndVariance(self)
     }

@@ -64,12 +64,8 @@ impl<'c> Recording<'c> {
         self.address_bits.get().is_multiple_of(16)
     }
 
-    /// The address of an array that is written, and may be read at the same index.
-    pub fn overwrite(&self, array: &Array, name: &'static str) -> Result<u64> {
-        let mut known = self.in_place.borrow_mut();
-        if let Some(&(_, address)) = known.iter().find(|&&(id, _)| Some(id) == array.in_place) {
-            return Ok(address);
-        }
+    /// The address of an array that is written.
+    pub fn write(&self, array: &Array, name: &'static str) -> Result<u64> {
         // The outer chain may hold the same array, and has been ordered with other streams already.
         if self.is_nested && array.in_place.is_some() {
             return Err(Error::invalid(
@@ -77,7 +73,16 @@ impl<'c> Recording<'c> {
                 "is in place, in a chain that runs within another's closure",
             ));
         }
-        let address = array.write(self.call, name)?;
+        array.write(self.call, name)
+    }
+
+    /// The address of an array that is written, and may be read at the same index.
+    pub fn overwrite(&self, array: &Array, name: &'static str) -> Result<u64> {
+        let mut known = self.in_place.borrow_mut();
+        if let Some(&(_, address)) = known.iter().find(|&&(id, _)| Some(id) == array.in_place) {
+            return Ok(address);
+        }
+        let address = self.write(array, name)?;
         known.extend(array.in_place.map(|id| (id, address)));
         Ok(address)
     }

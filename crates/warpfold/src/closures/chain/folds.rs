@@ -92,10 +92,14 @@ impl<'a> Folding<'a> {
             let index = if kind == Kind::Scan { cursor.index } else { at_hand.index };
             let mut fold = Fold::new(index, if is_short { Type::U32 } else { Type::U64 });
             if let Groups::Lines(_) = self.groups {
+                let lines = self.lines(length)?;
+                // A lone column is staged with no gaps, where a quad's indices would count by one.
+                if lines.is_some_and(|lines| lines.inner == 1 && lines.step_stride != 1) {
+                    cursor.recording.is_scattered.set(true);
+                }
                 // A row's start is all that a reduction needs, and spares it two divisions.
                 let is_row = |lines: &Lines| lines.step_stride == 1 && !lines.is_reversed;
-                fold.lines =
-                    self.lines(length)?.filter(|lines| kind == Kind::Scan || !is_row(lines));
+                fold.lines = lines.filter(|lines| kind == Kind::Scan || !is_row(lines));
             }
             let results = (self.record)(&row.terms, &mut fold);
             expect_to_fit(&fold.item)?;
@@ -104,7 +108,7 @@ impl<'a> Folding<'a> {
             }
             let outputs = outputs(arrays, &results, |nth, array| match kind {
                 Kind::Scan => cursor.recording.last_overwrite(array, OUTPUTS.nth(nth)),
-                _ => array.write(call, OUTPUTS.nth(nth)),
+                _ => cursor.recording.write(array, OUTPUTS.nth(nth)),
             })?;
             let placement = (kind == Kind::Scan && segments.is_some())
                 .then_some(Placement { index: cursor.index.id, is_wanted: cursor.counts.id });

@@ -16,6 +16,17 @@ use crate::closures::value::{IntoSymbolic, Symbolic, apply, from_terms, terms_of
 use crate::{ArrayAxis, Element, Segments, Slice};
 
 /// [`Items`] in groups `G`, each of which is reduced or scanned by itself.
+///
+/// ```
+/// # use warpfold::Segments;
+/// # let stream = warpfold::Device::emulator()?.stream()?;
+/// let (x, rows) = (stream.upload(&[1, 2, 3, 4])?, Segments::fixed(2));
+/// let products = x.items().segments(rows).reduce(1, |a, b| a * b).collect(&stream)?;
+/// assert_eq!(stream.download(&products)?, [2, 12]);
+/// let running = x.items().segments(rows).exclusive_scan(10, |a, b| a + b).collect(&stream)?;
+/// assert_eq!(stream.download(&running)?, [10, 11, 10, 13]);
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 #[must_use = "a chain does nothing until it is given a stream"]
 pub struct Grouped<'a, S, G, K = All> {
     sequence: Sequence<'a>,

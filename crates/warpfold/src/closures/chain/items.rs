@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::cursor::{Cursor, Row};
 use crate::Result;
+use crate::closures::ir;
 use crate::closures::value::{IntoSymbolic, Item, Symbolic, Value, apply};
 use crate::launch::Extent;
 
@@ -38,7 +39,10 @@ impl<'a> Sequence<'a> {
     /// The sequence of what `step` makes of each row.
     pub fn then(self, step: impl Fn(Cursor, Row) -> Result<Row> + 'a) -> Self {
         let Self { source, extents } = self;
-        Self { source: Rc::new(move |cursor| step(cursor, source(cursor)?)), extents }
+        // A step may read a copy of its own source. That doubles the work of recording, which
+        // therefore has to stop at the limit.
+        let source = move |cursor: Cursor| step(cursor, ir::check().and_then(|()| source(cursor))?);
+        Self { source: Rc::new(source), extents }
     }
 
     pub fn zip(mut self, other: Self) -> Self {

@@ -5,7 +5,7 @@ use warpfold_device::grid::Length;
 use warpfold_device::internal::templates::FilledRows;
 
 use super::arrays::{Array, Outputs, arrays_of};
-use super::cursor::{Cursor, INPUTS, OUTPUTS, Reach};
+use super::cursor::{Cursor, INPUTS, OUTPUTS, Reach, Recording};
 use super::items::Sequence;
 use super::pass::{Pass, outputs};
 use super::sources::IntoItems;
@@ -82,7 +82,7 @@ fn sort(stream: &Stream, sequence: &Sequence, arrays: &[Array], less: Less) -> R
                 call.length(&Vec::from_iter(INPUTS.of(sequence.extents.clone()).chain(outputs)))?;
             let pass = Pass::record(call, length, |cursor| {
                 let row = (sequence.source)(Cursor { reach: Reach::Other, ..cursor })?;
-                shape(call, &row.terms, arrays, less)
+                shape(cursor.recording, &row.terms, arrays, less)
             })?;
             pass.launch(call, |compiled| launch(call, compiled.state_words, length, None))
         })
@@ -119,7 +119,7 @@ fn merge(
                 };
                 let parts = (second.source)(right)?.terms.into_iter().zip(left.terms);
                 shape(
-                    call,
+                    cursor.recording,
                     &Vec::from_iter(parts.map(|(right, left)| is_second.select(right, left))),
                     arrays,
                     less,
@@ -130,7 +130,7 @@ fn merge(
     }
 }
 
-fn shape(call: &Call, parts: &[Term], arrays: &[Array], less: Less) -> Result<Shape> {
+fn shape(recording: &Recording, parts: &[Term], arrays: &[Array], less: Less) -> Result<Shape> {
     let bytes: usize = parts.iter().map(|part| part.ty.size()).sum();
     if bytes > MAX_STATE_BYTES {
         let reason = format!(
@@ -142,7 +142,7 @@ fn shape(call: &Call, parts: &[Term], arrays: &[Array], less: Less) -> Result<Sh
         parts.iter().enumerate().map(move |(nth, part)| side(nth).term(part.ty))
     };
     let is_less = less(&Vec::from_iter(operand(Operand::Left).chain(operand(Operand::Right))));
-    let outputs = outputs(arrays, parts, |nth, array| array.write(call, OUTPUTS.nth(nth)))?;
+    let outputs = outputs(arrays, parts, |nth, array| recording.write(array, OUTPUTS.nth(nth)))?;
     Ok(Shape {
         kind: Kind::Order,
         item: ids(parts),

@@ -172,10 +172,11 @@ fn select(
             let pass = Pass::record(call, length, |cursor| {
                 let row = (sequence.source)(cursor)?;
                 let mut outputs = outputs(selected, &row.terms, |nth, array| {
-                    array.write(call, OUTPUTS.nth(nth))
+                    cursor.recording.write(array, OUTPUTS.nth(nth))
                 })?;
                 for (nth, (output, array)) in outputs.iter_mut().zip(rejected).enumerate() {
-                    output.rejected = Some(Term::given(array.write(call, REJECTED.nth(nth))?).id);
+                    let address = cursor.recording.write(array, REJECTED.nth(nth))?;
+                    output.rejected = Some(Term::given(address).id);
                 }
                 Ok(Shape {
                     kind: Kind::Select,

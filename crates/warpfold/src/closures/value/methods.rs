@@ -22,6 +22,13 @@ impl<T: Item> Value<T> {
 
     /// Converts as `as` does: a float saturates to an integer, and NaN gives 0. Any number that is
     /// not zero gives `true`, and a real one gives a complex one with no imaginary part.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let bytes = stream.upload(&[-1.0_f32, 2.9, 300.0])?.items().map(|x| x.cast::<u8>()).collect(&stream)?;
+    /// assert_eq!(stream.download(&bytes)?, [0, 2, 255]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn cast<U: Item>(self) -> Value<U> {
         const { assert!(T::PARTS <= U::PARTS, "take `re()` or `im()` of a complex value first") };
         Value::of_parts(|part| match part < T::PARTS {
@@ -33,6 +40,15 @@ impl<T: Item> Value<T> {
 
 impl Value<bool> {
     /// `if self { chosen } else { otherwise }`, for values and for tuples. Both are computed.
+    ///
+    /// ```
+    /// # use warpfold::closures::Value;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let leaky = |x: Value<f32>| -> Value<f32> { x.gt(0.0).select(x, x * 0.5) };
+    /// let y = stream.upload(&[-4.0, 3.0])?.items().map(leaky).collect(&stream)?;
+    /// assert_eq!(stream.download(&y)?, [-2.0, 3.0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn select<S: Symbolic>(
         self,
         chosen: impl IntoSymbolic<S>,
@@ -87,6 +103,13 @@ impl<T: Element> Value<T> {
     }
 
     /// The same bits as another type of their size.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let bits = stream.upload(&[1.0_f32])?.items().map(|x| x.cast_bits::<u32>()).collect(&stream)?;
+    /// assert_eq!(stream.download(&bits)?, [0x3f80_0000]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn cast_bits<U: Element>(self) -> Value<U> {
         const { assert!(size_of::<T>() == size_of::<U>(), "the two types differ in size") };
         Value::of(self.term().bits(Type::Number(U::DTYPE)))

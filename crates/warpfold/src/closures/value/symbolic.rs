@@ -91,10 +91,28 @@ pub trait Symbolic: Copy + 'static + Terms + IntoSymbolic<Self> {
     fn plain(next: &mut dyn FnMut() -> u64) -> Self::Plain;
 }
 
-/// The numbers in something symbolic, in order. Public in name only.
+/// An argument that other crates cannot give. They can call any method of a supertrait.
+pub struct Private(());
+
+/// The numbers in something symbolic, in order. Public in name only, since a term of the wrong type
+/// or closure could reach any memory:
+///
+/// ```compile_fail,E0061
+/// fn pun<A: warpfold::closures::Symbolic, B: warpfold::closures::Symbolic>(value: A) -> B {
+///     let mut terms = Vec::new();
+///     value.push_terms(&mut terms);
+///     B::take_terms(&mut |_| terms[0])
+/// }
+/// ```
+///
+/// ```compile_fail,E0277
+/// fn leak(value: impl warpfold::closures::Symbolic) {
+///     value.push_terms(Default::default(), &mut Vec::new());
+/// }
+/// ```
 pub trait Terms: Sized {
-    fn push_terms(self, terms: &mut Vec<Term>);
-    fn take_terms(next: &mut dyn FnMut(Type) -> Term) -> Self;
+    fn push_terms(self, _: Private, terms: &mut Vec<Term>);
+    fn take_terms(_: Private, next: &mut dyn FnMut(Type) -> Term) -> Self;
 }
 
 /// What can stand for the symbolic `S`: itself, a plain number, a [`&Scalar`](Scalar), or a tuple
@@ -119,11 +137,11 @@ impl<T: Item> Symbolic for Value<T> {
 }
 
 impl<T: Item> Terms for Value<T> {
-    fn push_terms(self, terms: &mut Vec<Term>) {
+    fn push_terms(self, _: Private, terms: &mut Vec<Term>) {
         terms.extend(&self.parts()[..T::PARTS]);
     }
 
-    fn take_terms(next: &mut dyn FnMut(Type) -> Term) -> Self {
+    fn take_terms(_: Private, next: &mut dyn FnMut(Type) -> Term) -> Self {
         Self::of_parts(|_| next(T::PART))
     }
 }
@@ -173,12 +191,12 @@ macro_rules! tuple {
         }
 
         impl<$($name: Symbolic),*> Terms for ($($name,)*) {
-            fn push_terms(self, terms: &mut Vec<Term>) {
-                $(self.$field.push_terms(terms);)*
+            fn push_terms(self, _: Private, terms: &mut Vec<Term>) {
+                $(self.$field.push_terms(Private(()), terms);)*
             }
 
-            fn take_terms(next: &mut dyn FnMut(Type) -> Term) -> Self {
-                ($($name::take_terms(next),)*)
+            fn take_terms(_: Private, next: &mut dyn FnMut(Type) -> Term) -> Self {
+                ($($name::take_terms(Private(()), next),)*)
             }
         }
 
@@ -195,7 +213,7 @@ each_tuple!(tuple);
 /// The types of the numbers in an `S`.
 pub fn types_of<S: Symbolic>() -> Vec<Type> {
     let mut types = Vec::new();
-    S::take_terms(&mut |ty| {
+    S::take_terms(Private(()), &mut |ty| {
         types.push(ty);
         Term { id: 0, ty }
     });
@@ -205,12 +223,12 @@ pub fn types_of<S: Symbolic>() -> Vec<Type> {
 /// `terms`, converted to the types that `S` has.
 pub fn from_terms<S: Symbolic>(terms: &[Term]) -> S {
     let mut terms = terms.iter();
-    S::take_terms(&mut |ty| terms.next().expect("the type has as many parts").cast(ty))
+    S::take_terms(Private(()), &mut |ty| terms.next().expect("the type has as many parts").cast(ty))
 }
 
 pub fn terms_of<S: Symbolic>(value: impl IntoSymbolic<S>) -> Vec<Term> {
     let mut terms = Vec::new();
-    value.into_symbolic().push_terms(&mut terms);
+    value.into_symbolic().push_terms(Private(()), &mut terms);
     terms
 }
 
