@@ -2,7 +2,7 @@
 
 use warpfold_device::grid::{Length, LookBack};
 use warpfold_device::internal::Entry;
-use warpfold_device::internal::few_segments::{Crew, SegmentBounds, SegmentForm};
+use warpfold_device::internal::few_segments::{Crew, SegmentBounds};
 use warpfold_device::simt::LANES;
 use warpfold_device::warp::Stage;
 use warpfold_device::{Global, Kernel};
@@ -12,20 +12,16 @@ use super::tunings;
 use crate::launch::{Call, Grid, Tuning};
 use crate::{Result, Segments};
 
-fn knob(name: &str, default: u64) -> u64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, u64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter(|(name, _)| name.starts_with("WF_"))
-            .map(|(name, value)| (name, value.parse().unwrap()))
-            .collect()
-    });
-    KNOBS.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
-}
-
 /// The shared memory that a thread needs for the least items of any shipped fold. With that, a block
 /// keeps all its threads, and on every card if they are no more than these.
 const THREAD_BYTES: u32 = 80;
 const MOST_THREADS: u32 = 512;
+/// An input is short while it fills no more than this many times the tuning's least number of tiles.
+const SHORT_FACTOR: u64 = 4;
+/// A team has a warp for so many items of a mean segment, while all teams have at most `TEAM_WARPS`.
+const WARP_SHARE: u32 = 256;
+const TEAM_WARPS: u32 = 4096;
+const MOST_HELPERS: u32 = 128;
 
 /// Segments that are few enough.
 pub struct Few {
@@ -50,15 +46,14 @@ impl Few {
         };
         let count = segments.count(items.capacity() as usize)?;
         let tile_items = u64::from(threads * tuning.max_items_per_thread);
-        let most_items = tile_items * u64::from(tuning.min_tiles.max(1)) * knob("WF_ITEMS", 4);
+        let most_items = tile_items * u64::from(tuning.min_tiles.max(1)) * SHORT_FACTOR;
         let is_few = (1..=(LANES * threads) as usize).contains(&count)
             && items.capacity() <= most_items.min(1 << 30);
         if !(is_few && items.is_exact() && segments.are_counted_by_the_host()) {
             return Ok(None);
         }
-        if let Some(rows) = segments.rows(items)?
-            && rows.len > knob("WF_ROWS", 0)
-        {
+        // Rows of one length go along an axis.
+        if segments.rows(items)?.is_some() {
             return Ok(None);
         }
         let bounds = segments.bounds(call, (count as u32, items.capacity() as u32), overlap)?;
@@ -90,19 +85,14 @@ impl Few {
             tuning.shape(u64::MAX, &|threads, quads| kernel(sized(quads)).shared_bytes(threads));
         let (crew, warps) = (sized(quads), threads / LANES);
 
-        let wanted = (items / count).div_ceil(knob("WF_SHARE", 256) as u32).next_power_of_two();
-        let team_shift = wanted
-            .min(knob("WF_WARPS", 4096) as u32 / count)
-            .max(1)
-            .ilog2()
-            .min(warps.trailing_zeros());
+        let wanted = (items / count).div_ceil(WARP_SHARE).next_power_of_two();
+        let team_shift = wanted.min(TEAM_WARPS / count).max(1).ilog2().min(warps.trailing_zeros());
         let usual_share = ((items / count) >> team_shift).min(items / 4096);
         let longest = (4 * usual_share.max(crew.warp_items)) << team_shift;
-        let longest = if bounds.form == SegmentForm::Rows { items } else { longest };
         let helpers = if items <= longest {
             0
         } else {
-            (items / (8 * threads)).clamp(1, (knob("WF_HELPERS", 128) as u32).min(threads))
+            (items / (8 * threads)).clamp(1, MOST_HELPERS.min(threads))
         };
         let grid = Grid::new(helpers + (count << team_shift).div_ceil(warps), threads);
         let launch = |look_back| {
