@@ -178,3 +178,17 @@ fn an_unknown_card_is_refused() {
         "device is \"emulator:v100\", whose card is not t4, a100, rtx4090, h100, b200 or rtx5090"
     );
 }
+
+#[test]
+fn a_sort_whose_tuning_does_not_fit_the_card_keeps_a_thread_for_each_digit() -> Result<()> {
+    let (stream, len) = (on("t4", true), 3000);
+    for threads in [320, 448, 640, 896] {
+        stream.set_tuning(Some(launch::Tuning::new(threads, 64 << 10)));
+        let mut keys = stream.upload(&Vec::from_iter((0..len).rev()))?;
+        let mut values = stream.upload(&Vec::from_iter((0..len).rev().map(|key: u64| [key; 4])))?;
+        let options = SortOptions::ascending().bits(0..12);
+        DeviceRadixSort::pairs_in_place(&stream, &mut keys, &mut values, options)?;
+        assert_eq!(stream.download(&values)?, Vec::from_iter((0..len).map(|key| [key; 4])));
+    }
+    Ok(())
+}

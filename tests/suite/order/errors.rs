@@ -168,3 +168,12 @@ fn outputs_without_room_are_named() -> Result<()> {
     expect_error(stream, call, "the first output has 3 items, but needs 4 to match the two inputs");
     Ok(())
 }
+
+#[test]
+fn an_empty_array_may_have_any_number_of_empty_lines() -> Result<()> {
+    let (stream, lines) = (&stream(), ArrayAxis::new(&[1 << 62, 0], 1)?);
+    let (keys, mut output) = (stream.allocate::<u32>(0)?, stream.allocate(0)?);
+    DeviceSegmentedSort::keys(stream, &keys, lines, &mut output, SortOptions::ascending())?;
+    DeviceTopK::keys(stream, &keys, &mut output, TopK::largest(0).of_each(lines))?;
+    stream.synchronize()
+}

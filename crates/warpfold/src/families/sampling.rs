@@ -103,7 +103,8 @@ impl DeviceSample {
         sample(stream, (logits.into(), &NO_LOGITS), output.into(), options)
     }
 
-    /// Draws with the weights `probabilities`, which need not add up to 1.
+    /// Draws with the weights `probabilities`, which need not add up to 1. A negative one is a
+    /// [`Fault`](crate::Fault), unless a top-k or a temperature of 0 has left it out.
     ///
     /// ```
     /// # use warpfold::*;

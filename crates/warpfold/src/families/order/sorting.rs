@@ -36,6 +36,10 @@ impl Job<'_> {
         let (tile, len) = (u64::from(self.threads * R::ITEMS), self.items.capacity());
         // A batch is the pieces that start within its weight, so the last needs room to end.
         let survey = self.survey(tile, Some(tile - tile / 16))?;
+        // With no items, no memory bounds the number of groups.
+        if len == 0 {
+            return Ok(survey);
+        }
         let (cuts, (firsts, batches)) = (survey.cuts, survey.batches);
         let batch_pieces = (tile / self.longest().max(1)).max(1);
         let batches = if self.is_even() { self.groups.div_ceil(batch_pieces) } else { batches };

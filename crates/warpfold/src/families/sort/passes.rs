@@ -237,15 +237,21 @@ impl Job<'_> {
         let item_bytes = self.keys.item_bytes + value_bytes;
         let tuning = self.call.tuning(&tunings(item_bytes));
         tuning.check()?;
-        let threads = tuning.threads.max(DIGITS);
-        let smallest_tile = 4 * threads * item_bytes
-            + BlockRadixRank::shared_bytes(threads, 4 * 32)
-            + DIGITS * u64::BITS / 8;
-        let most = self.call.stream().device().info().max_shared_bytes;
+        let smallest_tile = |threads| {
+            4 * threads * item_bytes
+                + BlockRadixRank::shared_bytes(threads, 4 * 32)
+                + DIGITS * u64::BITS / 8
+        };
         let ticket_bytes = if self.is_vast() { TicketedPass::<u8>::MORE_BYTES } else { 0 };
+        let most = self.call.stream().device().info().max_shared_bytes - ticket_bytes;
+        // Halving, as a launch does with a tile that is too large, could leave digits with no thread.
+        let mut threads = tuning.threads.max(DIGITS);
+        while threads > DIGITS && smallest_tile(threads) > most {
+            threads -= 32;
+        }
         Ok(Tuning {
             threads,
-            shared_bytes: tuning.shared_bytes.max(smallest_tile).min(most - ticket_bytes),
+            shared_bytes: tuning.shared_bytes.max(smallest_tile(threads)).min(most),
             wave_tiles: tuning.wave_tiles.min(WAVE_TILES),
             ..tuning.limit_items_per_thread(BlockRadixRank::MAX_ITEMS / threads)
         })
