@@ -99,8 +99,17 @@ macro_rules! sums {
     )*};
 }
 
-macro_rules! elements {
-    ($($variant:ident: $type:ty, $native:ty, $computed:ty, $bits:ty, $range:expr, $orders:expr, $fractional:ty, $summed:ty;)*) => {$(
+macro_rules! element {
+    (
+        $variant:ident: $type:ty,
+        native: $native:ty,
+        computed: $computed:ty,
+        bits: $bits:ty,
+        fractional: $fractional:ty,
+        summed: $summed:ty,
+        range: $range:expr,
+        orders: $orders:expr,
+    ) => {
         impl Element for $type {
             const DTYPE: DType = DType::$variant;
         }
@@ -118,24 +127,45 @@ macro_rules! elements {
         }
 
         sums!($type => $type: Sum<$computed>, Some(Primitives::entry););
-    )*};
+    };
 }
 
 macro_rules! integers {
     ($($unsigned_variant:ident: $unsigned:ty, $signed_variant:ident: $signed:ty;)*) => {$(
-        elements! {
-            $unsigned_variant: $unsigned, $unsigned, $unsigned, $unsigned, [0, Self::MAX], [0, !0], f64, Self;
-            $signed_variant: $signed, $signed, $unsigned, $unsigned, [Self::MIN, Self::MAX],
-                [Self::MIN.cast_unsigned(), Self::MAX.cast_unsigned()], f64, Self;
+        element! {
+            $unsigned_variant: $unsigned,
+            native: $unsigned,
+            computed: $unsigned,
+            bits: $unsigned,
+            fractional: f64,
+            summed: Self,
+            range: [0, Self::MAX],
+            orders: [0, !0],
+        }
+        element! {
+            $signed_variant: $signed,
+            native: $signed,
+            computed: $unsigned,
+            bits: $unsigned,
+            fractional: f64,
+            summed: Self,
+            range: [Self::MIN, Self::MAX],
+            orders: [Self::MIN.cast_unsigned(), Self::MAX.cast_unsigned()],
         }
     )*};
 }
 
 macro_rules! floats {
-    ($($variant:ident: $type:ty, $native:ty, $bits:ty, $summed:ty;)*) => {$(
-        elements! {
-            $variant: $type, $native, $native, $bits, [Self::NEG_INFINITY, Self::INFINITY],
-                [0, 1 << (<$bits>::BITS - 1)], Self, $summed;
+    ($($variant:ident: $type:ty, native: $native:ty, bits: $bits:ty, summed: $summed:ty;)*) => {$(
+        element! {
+            $variant: $type,
+            native: $native,
+            computed: $native,
+            bits: $bits,
+            fractional: Self,
+            summed: $summed,
+            range: [Self::NEG_INFINITY, Self::INFINITY],
+            orders: [0, 1 << (<$bits>::BITS - 1)],
         }
     )*};
 }
@@ -148,10 +178,10 @@ integers! {
 }
 
 floats! {
-    F16: f16, F16, u16, f32;
-    Bf16: bf16, Bf16, u16, f32;
-    F32: f32, f32, u32, f32;
-    F64: f64, f64, u64, f64;
+    F16: f16, native: F16, bits: u16, summed: f32;
+    Bf16: bf16, native: Bf16, bits: u16, summed: f32;
+    F32: f32, native: f32, bits: u32, summed: f32;
+    F64: f64, native: f64, bits: u64, summed: f64;
 }
 
 sums! {

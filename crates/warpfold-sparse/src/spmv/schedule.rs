@@ -40,12 +40,11 @@ impl Schedule {
         let (work, most) = ((rows + nnz).max(1), sizes.span);
         let size = (work / MIN_SPANS).max(CHUNK.into()).min(most).max(work >> 30);
 
-        let even = (u128::from(size) * u128::from(rows) / u128::from(work)).max(1) as u64;
-        let even = (even / sizes.even_divisor).max(even.min(64));
-        let even = if even < 32 { even } else { even / 32 * 32 };
-        if even.saturating_mul(longest) <= most.max(4 * size) {
-            let count = rows.div_ceil(even);
-            return Self { division: Division::Even, rows, count, size: even, threads };
+        let rows_in_span = (u128::from(size) * u128::from(rows) / u128::from(work)).max(1) as u64;
+        let rows_each = even_share(rows_in_span, sizes.even_divisor);
+        if rows_each.saturating_mul(longest) <= most.max(4 * size) {
+            let count = rows.div_ceil(rows_each);
+            return Self { division: Division::Even, rows, count, size: rows_each, threads };
         }
         let size = size.max(longest.min(most / 2)).max(longest / MAX_PARTS);
         let division = if longest > size { Division::SplitRows } else { Division::WholeRows };
@@ -82,6 +81,13 @@ impl Schedule {
     pub fn mending_grid(&self) -> Grid {
         warp_grid(self.count.div_ceil(MENDED_SPANS), self.threads)
     }
+}
+
+/// The rows of each warp in an even division: a part of a span's, but two for each lane if the span
+/// has them. A warp takes 32 rows at a time, so no lane is idle in its last turn.
+fn even_share(rows_in_span: u64, divisor: u64) -> u64 {
+    let share = (rows_in_span / divisor).max(rows_in_span.min(64));
+    if share < 32 { share } else { share / 32 * 32 }
 }
 
 #[cfg(test)]

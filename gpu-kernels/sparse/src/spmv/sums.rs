@@ -96,8 +96,9 @@ impl<T: Field> Products<T> {
     #[inline(always)]
     fn sum_in_groups(&self, start: u32, len: u32, group_shift: u32) -> T {
         let (warp, last_lane) = (self.warp, (1 << group_shift) - 1);
-        // Odd, so that the lanes of a group start in different banks.
-        let share = (len + last_lane) >> group_shift | 1;
+        // The length over the group's lanes, rounded up; and then odd, so that they start in different banks.
+        let least_share = (len + last_lane) >> group_shift;
+        let share = least_share | 1;
         let before = len.min((warp.lane() & last_lane) * share);
         let (mut next, mut left, mut sum) = (start + before, share.min(len - before), T::ZERO);
         loop {
