@@ -32,7 +32,7 @@ pub fn read(path: impl AsRef<Path>) -> Result<Matrix> {
 /// use warpfold_files::{Sorted, SparseFormat, npy, write_sorted};
 ///
 /// let path = std::env::temp_dir().join(format!("sorted-{}.npy", std::process::id()));
-/// let identity = Sorted { format: SparseFormat::Csr, shape: [2, 2], nnz: 2 };
+/// let identity = Sorted::new(SparseFormat::Csr, [2, 2], 2);
 /// write_sorted(&path, identity, || (0..2).map(|at| (at, at, 1_i64)))?;
 /// assert_eq!(npy::Reader::open(&path)?.read::<i64>()?, [1, 0, 0, 1]);
 /// # std::fs::remove_file(path)?;

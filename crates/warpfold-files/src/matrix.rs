@@ -143,6 +143,7 @@ pub struct CompressedRef<'a, O, I, T> {
 
 /// A sparse matrix whose entries come one by one, for [`write_sorted`](crate::write_sorted).
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Sorted {
     /// CSR if the entries come by row and then by column, CSC if the other way. None is repeated.
     pub format: SparseFormat,
@@ -160,6 +161,11 @@ impl SparseFormat {
 }
 
 impl Sorted {
+    /// A matrix of `shape`, whose `nnz` entries come in the order of `format`.
+    pub fn new(format: SparseFormat, shape: [u64; 2], nnz: u64) -> Self {
+        Self { format, shape, nnz }
+    }
+
     /// Gives `visit` each entry, once it is known to be in the shape, in order and counted.
     pub(crate) fn visit<T>(
         self,

@@ -29,6 +29,7 @@ pub fn abandon_outputs() {
 /// ```
 /// assert!(warpfold_files::is_same_output("new.npy", "src/../new.npy"));
 /// ```
+#[doc(hidden)]
 pub fn is_same_output(first: impl AsRef<Path>, second: impl AsRef<Path>) -> bool {
     let (first, second) = (first.as_ref(), second.as_ref());
     #[cfg(unix)]

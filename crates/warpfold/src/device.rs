@@ -165,6 +165,7 @@ impl Device {
     /// [`probe`](warpfold_device::simt::probe) under `name`, if any. A GPU always gives `None`.
     ///
     /// The emulator itself notes the size of every launch's blocks, as `threads` and `shared bytes`.
+    #[doc(hidden)]
     pub fn probe(&self, name: &str) -> Option<u64> {
         self.backend().probe(name)
     }

@@ -8,6 +8,7 @@ use crate::thread::{count_ones, trailing_zeros};
 use crate::warp::{Stage, WarpScan, merge};
 
 /// The most items that a lane of such a stage may own.
+#[doc(hidden)]
 pub const MAX_FLAGGED_ITEMS: u32 = u64::BITS;
 
 /// The flags of this lane's items, the first in the lowest bit.

@@ -7,6 +7,7 @@ use crate::warp::Stage;
 /// `A`. What passes between parts is an accumulator, so it is never rounded to the output's type.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Part<A> {
     /// The index that the fold is given for the first item. Zero unless the source is an array.
     pub first: u64,

@@ -18,20 +18,28 @@ pub type ReduceOf<F, O = u64> = Reduce<Load<<F as Fold>::Input>, F, O>;
 #[derive(Clone, Copy)]
 pub struct Reduce<S, F: Fold, O = u64> {
     /// This launch's share of the items.
+    #[doc(hidden)]
     pub tiles: Tiles<O>,
     /// What joins the tiles.
+    #[doc(hidden)]
     pub look_back: LookBack<F::Accumulator>,
     /// What is read.
+    #[doc(hidden)]
     pub source: S,
     /// What combines the items.
+    #[doc(hidden)]
     pub fold: F,
     /// What comes before the first item, if anything. The fold must be able to resume from it.
+    #[doc(hidden)]
     pub initial: Operand<F::Output>,
     /// Where the fold of everything goes.
+    #[doc(hidden)]
     pub total: Global<F::Output>,
     /// The total when there are no items and no initial value.
+    #[doc(hidden)]
     pub empty: Operand<F::Output>,
     /// How these items join others.
+    #[doc(hidden)]
     pub part: Part<F::Accumulator>,
 }
 

@@ -23,18 +23,25 @@ type Progress<F, O> = (O, Run<<F as Fold>::Accumulator>);
 #[derive(Clone, Copy)]
 pub struct ReduceByKey<S, D, F: Fold, O: Offset = u64> {
     /// This launch's share of the items.
+    #[doc(hidden)]
     pub tiles: Tiles<O>,
     /// What joins the tiles.
+    #[doc(hidden)]
     pub look_back: LookBack<Progress<F, O>>,
     /// The keys, whose runs are folded.
+    #[doc(hidden)]
     pub keys: Heads,
     /// What is read.
+    #[doc(hidden)]
     pub source: S,
     /// What combines the items.
+    #[doc(hidden)]
     pub fold: F,
     /// Where the first key of each run goes. It has the capacity of `output`.
+    #[doc(hidden)]
     pub unique_keys: Global<u8>,
     /// Where the fold of each run goes.
+    #[doc(hidden)]
     pub output: Compacted<D>,
 }
 

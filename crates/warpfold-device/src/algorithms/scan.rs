@@ -14,6 +14,7 @@ use crate::{Fold, Kernel, Sink, Source};
 /// Whether an output includes its own item.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum ScanKind {
     /// Output `i` is the fold of items `0..=i`.
     Inclusive,
@@ -29,24 +30,34 @@ pub type ScanOf<F, O = u64> = Scan<Load<<F as Fold>::Input>, Store<<F as Fold>::
 #[derive(Clone, Copy)]
 pub struct Scan<S, D, F: Fold, O = u64> {
     /// This launch's share of the items.
+    #[doc(hidden)]
     pub tiles: Tiles<O>,
     /// What joins the tiles.
+    #[doc(hidden)]
     pub look_back: LookBack<F::Accumulator>,
     /// What is read.
+    #[doc(hidden)]
     pub source: S,
     /// What is written.
+    #[doc(hidden)]
     pub sink: D,
     /// What combines the items.
+    #[doc(hidden)]
     pub fold: F,
     /// What comes before the first item, if anything. The fold must be able to resume from it.
+    #[doc(hidden)]
     pub initial: Operand<F::Output>,
     /// Where the fold of everything goes, unless null.
+    #[doc(hidden)]
     pub total: Global<F::Output>,
     /// The total when there are no items and no initial value.
+    #[doc(hidden)]
     pub empty: Operand<F::Output>,
     /// Whether an output includes its own item.
+    #[doc(hidden)]
     pub kind: ScanKind,
     /// How these items join others.
+    #[doc(hidden)]
     pub part: Part<F::Accumulator>,
 }
 

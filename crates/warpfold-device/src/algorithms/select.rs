@@ -19,6 +19,7 @@ pub type SelectFlaggedOf<T> = Select<Zip<Map<Load<u8>, Compare<u8>>, Load<T>>, S
 /// An output whose length only the kernel finds out.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Compacted<D> {
     /// What is written.
     pub sink: D,
@@ -49,16 +50,22 @@ impl<D> Compacted<D> {
 #[derive(Clone, Copy)]
 pub struct Select<S, D, O = u64> {
     /// This launch's share of the items.
+    #[doc(hidden)]
     pub tiles: Tiles<O>,
     /// What joins the tiles.
+    #[doc(hidden)]
     pub look_back: LookBack<O>,
     /// What is read.
+    #[doc(hidden)]
     pub source: S,
     /// Where the flagged items go.
+    #[doc(hidden)]
     pub selected: Compacted<D>,
     /// Where the others go, if they are kept.
+    #[doc(hidden)]
     pub rejected: Compacted<D>,
     /// Whether this is a partition.
+    #[doc(hidden)]
     pub keeps_rejected: bool,
 }
 

@@ -11,10 +11,13 @@ use crate::{Block, Kernel, Sink, Source};
 #[derive(Clone, Copy, Debug)]
 pub struct Transform<S, D> {
     /// How many items there are.
+    #[doc(hidden)]
     pub length: Length,
     /// What is read.
+    #[doc(hidden)]
     pub source: S,
     /// What is written.
+    #[doc(hidden)]
     pub sink: D,
 }
 

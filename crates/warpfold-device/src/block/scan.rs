@@ -45,6 +45,19 @@ impl<T: Copy> BlockScan<T> {
     ///
     /// All lanes of warp 0 call `prefix` with the block's total, and return what comes before the
     /// block: the place for a look-back.
+    ///
+    /// ```
+    /// # use warpfold_device::block::BlockScan;
+    /// # use warpfold_emulator::example::{self, Example};
+    /// # example::run(64, BlockScan::<u32>::shared_bytes(64), |Example { block, input, output, len }| {
+    /// let thread = block.thread();
+    /// let item = (thread < len).then(|| input.load(thread.into()));
+    /// let before = BlockScan::new(block).exclusive(block, item, |left, right| left + right, |_total| Some(100));
+    /// if let Some(before) = before.filter(|_| thread < len) {
+    ///     output.store(thread.into(), before);
+    /// }
+    /// # }).maps(&[3, 1, 4], &[100, 103, 104]);
+    /// ```
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn exclusive(
         &self,

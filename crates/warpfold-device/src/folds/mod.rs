@@ -62,6 +62,7 @@ pub trait Fold: Copy + 'static {
 
     /// The bits of `total`, if combining adds them and wraps, so that any order will do.
     #[inline(always)]
+    #[doc(hidden)]
     fn as_addend(total: &mut Self::Accumulator) -> Option<&mut u32> {
         let _ = total;
         None

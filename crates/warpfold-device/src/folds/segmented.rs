@@ -5,6 +5,7 @@ use crate::grid::Operand;
 
 /// The fold of the items since the last head, or of all if there was none.
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Run<T> {
     /// Whether a head is among the items, so that nothing before them counts.
     pub has_head: bool,
@@ -25,6 +26,7 @@ impl<T> Run<T> {
 /// Applies `F` to pairs of a head flag and an item, restarting from `initial` at each head.
 #[repr(C)]
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Segmented<F: Fold> {
     /// The fold within a segment.
     pub fold: F,

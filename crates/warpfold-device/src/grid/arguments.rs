@@ -27,6 +27,7 @@ impl<T: Copy> Operand<T> {
     }
 
     /// A value that is read when the kernel runs.
+    #[doc(hidden)]
     pub fn stored(stored: Global<T>) -> Self {
         Self { stored, ..Self::NONE }
     }
@@ -68,6 +69,7 @@ impl Length {
     }
 
     /// A length that is read when the kernel runs. One above `capacity` is reported and cut.
+    #[doc(hidden)]
     pub fn counted(capacity: u64, count: Global<u64>, too_long: Faults) -> Self {
         Self { capacity, count, too_long }
     }

@@ -40,6 +40,7 @@ impl<T: Copy> LookBack<T> {
     const WORDS: u32 = word_count::<T>() as u32;
 
     /// The 64-bit words of scratch that a launch of `tiles` tiles needs.
+    #[doc(hidden)]
     pub fn scratch_words(tiles: u32, group_shift: u32) -> u64 {
         let states =
             u64::from(tiles) + u64::from(tiles >> group_shift) + 2 * u64::from(INTERLEAVED);
@@ -48,6 +49,7 @@ impl<T: Copy> LookBack<T> {
 
     /// `scratch` has a size from [`scratch_words`](Self::scratch_words). It was zeroed once, and
     /// has since been used only by look-backs that were given the same size.
+    #[doc(hidden)]
     pub fn new(scratch: Global<u64>, words: u64, group_shift: u32) -> Self {
         let state_words = (words - HEADER_WORDS) as u32;
         Self { header: scratch, state_words, group_shift, total: PhantomData }

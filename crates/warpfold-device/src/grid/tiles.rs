@@ -61,12 +61,14 @@ impl<O: Offset> Tiles<O> {
     /// `wave` is 0 for the first launch, and then 1 and 2 in turn.
     ///
     /// `Call::launch_tiles` does this. It is for those who launch a kernel by other means.
+    #[doc(hidden)]
     pub fn new(length: Length, quads: u32, first_tile: u64, wave: u32) -> Self {
         Self { length, first_tile, wave, quads, prefetch_tiles: 0, offset: PhantomData }
     }
 
     /// The same, with each tile prefetching the one that lies `tiles` further on.
     #[must_use]
+    #[doc(hidden)]
     pub fn prefetching(self, tiles: u32) -> Self {
         Self { prefetch_tiles: tiles, ..self }
     }

@@ -127,6 +127,9 @@ impl<T: Copy> Leaf<'_, T> {
 impl<T: Copy> Chain<T> {
     /// Notes that one of `trees` trees has published all its totals, so that its tiles have read the
     /// epoch. The last to say so starts the next.
+    ///
+    /// It clears one word unless that has this epoch's tag. No fence orders that read after another
+    /// tree's store: it relies on relaxed accesses at the GPU's scope all meeting in the L2 cache.
     #[inline(always)]
     fn count_off(&self, trees: u32) {
         let tally = self.look_back.tally();

@@ -45,6 +45,7 @@ pub fn opaque<T: Copy>(value: T) -> T {
 /// Notes `value` under `name` for the emulator, whose `Device::probe` gives the greatest seen. A
 /// test can so tell that a rare path was taken. Free on a GPU.
 #[inline(always)]
+#[doc(hidden)]
 pub fn probe(name: &'static str, value: u64) {
     backend::probe(name, value);
 }

@@ -46,6 +46,7 @@ where
 /// The stage holds the keys or marks, a byte of flags for each quad, and the key before the first.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
+#[doc(hidden)]
 pub struct Heads {
     data: Global<u8>,
     /// Bytes a key, or zero for marks.

@@ -92,8 +92,8 @@ pub unsafe trait Source: Copy + 'static {
     }
 }
 
-/// A sequence that an algorithm writes. Only [`put`](Self::put) is required; the other methods let
-/// a sink choose how a scan's results wait in shared memory.
+/// A sequence that an algorithm writes. Only [`put`](Self::put) is required; [`flush`](Self::flush) lets
+/// a sink choose how a scan's results leave shared memory.
 ///
 /// # Safety
 /// The type is `#[repr(C)]`, and `put` is free of races when called once for each index below the
@@ -108,6 +108,7 @@ pub unsafe trait Sink: Copy + 'static {
     /// The bytes of a warp's shared memory in which `capacity` results wait. The memory starts with
     /// the items of `source`, and ends with this range.
     #[inline(always)]
+    #[doc(hidden)]
     fn room<S: Source>(&self, source: &S, capacity: u32) -> Range<u32> {
         let end = bytes_with_results::<S, Self::Item>(source, capacity);
         end - Shared::<Self::Item>::bytes(capacity)..end
@@ -115,12 +116,14 @@ pub unsafe trait Sink: Copy + 'static {
 
     /// Leaves the item for `position` in the stage, whose memory is the [`room`](Self::room).
     #[inline(always)]
+    #[doc(hidden)]
     fn hold(&self, stage: &Stage, position: u32, item: Self::Item) {
         stage.memory.cast().store(position, item);
     }
 
     /// Leaves four items from `position`, which is a multiple of 4.
     #[inline(always)]
+    #[doc(hidden)]
     fn hold_quad(&self, stage: &Stage, position: u32, items: [Self::Item; 4]) {
         stage.memory.cast::<Self::Item>().skip(position).cast().store(0, items);
     }

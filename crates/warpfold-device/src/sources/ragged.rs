@@ -35,6 +35,7 @@ pub struct Ragged<T> {
 
 impl<T: Copy + 'static> Ragged<T> {
     /// The array, in the order of `segments`.
+    #[doc(hidden)]
     pub fn new(array: Global<T>, segments: &Segments) -> Self {
         let Segments { offsets, begins, entries, .. } = *segments;
         Self { array, offsets, begins, count: entries.count(), capacity: entries.capacity() }

@@ -96,6 +96,7 @@ impl Reader {
     /// # Safety
     ///
     /// As for [`map`](Self::map).
+    #[doc(hidden)]
     pub unsafe fn map_or_read(self) -> Result<Box<dyn AsRef<[u8]> + Send + Sync>> {
         let is_aligned = self.header_bytes.is_multiple_of(self.header.item_type.size() as u64);
         if self.supply == Supply::Checked && is_aligned && !self.header.is_swapped() {

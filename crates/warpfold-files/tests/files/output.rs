@@ -38,7 +38,7 @@ fn a_folder_or_a_missing_one_is_refused_before_any_work() {
 #[test]
 fn entries_out_of_order_outside_the_shape_or_miscounted_are_not_written() {
     let scratch = Scratch::new();
-    let matrix = Sorted { format: SparseFormat::Csc, shape: [2, 3], nnz: 2 };
+    let matrix = Sorted::new(SparseFormat::Csc, [2, 3], 2);
     for name in ["a.npy", "a.npz", "a.mtx"] {
         let write = |places: &[(u64, u64)]| {
             write_sorted(scratch.path(name), matrix, || {

@@ -49,6 +49,7 @@ impl HostSegments {
     }
 
     /// The offsets.
+    #[doc(hidden)]
     pub fn as_offsets(&self) -> &[u64] {
         &self.offsets
     }

@@ -35,20 +35,28 @@ type Carry<F> = Run<Option<<F as Fold>::Accumulator>>;
 #[derive(Clone, Copy)]
 pub struct SegmentedReduce<S, D, F: Fold, O = u64> {
     /// Only their number and size count: the path is shared out evenly among them.
+    #[doc(hidden)]
     pub tiles: Tiles<O>,
     /// What joins the tiles.
+    #[doc(hidden)]
     pub look_back: LookBack<Carry<F>>,
     /// The segments.
+    #[doc(hidden)]
     pub segments: Segments,
     /// What is read.
+    #[doc(hidden)]
     pub source: S,
     /// What is written.
+    #[doc(hidden)]
     pub sink: D,
     /// What combines the items.
+    #[doc(hidden)]
     pub fold: F,
     /// What comes before each segment, if anything. The fold must be able to resume from it.
+    #[doc(hidden)]
     pub initial: Operand<F::Output>,
     /// The result for an empty segment when there is no initial value.
+    #[doc(hidden)]
     pub empty: Operand<F::Output>,
 }
 

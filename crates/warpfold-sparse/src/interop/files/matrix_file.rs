@@ -146,6 +146,7 @@ impl MatrixFile {
     }
 
     /// About the most device memory that [`into_csr`](Self::into_csr) takes.
+    #[doc(hidden)]
     pub fn device_bytes<T: Value, I: Index>(&self) -> u64 {
         // A dense item becomes at most one entry. Sorting holds the entries, with both indices, twice.
         let entry = match self.contents {
@@ -157,6 +158,17 @@ impl MatrixFile {
     }
 
     /// As [`to_host_csr`](Self::to_host_csr), assembled on the device.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// # let path = std::env::temp_dir().join(format!("into-csr-{}.mtx", std::process::id()));
+    /// std::fs::write(&path, "%%MatrixMarket matrix coordinate integer general\n2 3 1\n2 3 7\n")?;
+    /// let a = MatrixFile::read(&path)?.into_csr::<f32, u32>(&stream)?;
+    /// assert_eq!(stream.download(a.values().unwrap())?, [7.0]);
+    /// # std::fs::remove_file(path)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn into_csr<T: Value + Item, I: Index>(
         self,
         stream: &Stream,

@@ -117,7 +117,7 @@ impl Rewrite<'_> {
             SparseFormat::Csr => (line, index, value),
             SparseFormat::Csc => (index, line, value),
         };
-        let matrix = Sorted { format, shape: [rows as u64, cols as u64], nnz };
+        let matrix = Sorted::new(format, [rows as u64, cols as u64], nnz);
         write_sorted(self.path, matrix, || entries().map(by_row))?;
         Ok(Written { nnz, item_type: U::TYPE })
     }
