@@ -79,6 +79,17 @@ impl<A: Axis, T: Value> AnyCompressed<A, T> {
 
 impl<T: Value> AnyCsr<T> {
     /// As [`Compressed::spmv`].
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = AnyCsr::from_dense(&stream, stream.upload(&[1.0, 0.0, 0.0, 2.0])?.row_major(2, 2)?)?;
+    /// let (x, mut y) = (stream.upload(&[3.0, 4.0])?, stream.allocate(2)?);
+    /// a.spmv(&stream, &x, &mut y)?;
+    /// a.spmv_scaled(&stream, 10.0, &x, 1.0, &mut y)?;
+    /// assert_eq!(stream.download(&y)?, [33.0, 88.0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn spmv<'a>(
         &self,
         stream: &Stream,

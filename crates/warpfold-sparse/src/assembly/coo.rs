@@ -47,6 +47,15 @@ pub struct Coo<T: Value, I: Index = u32> {
 
 impl<T: Value, I: Index> Coo<T, I> {
     /// Takes over the arrays of a matrix of `shape`, checks them on the device, and waits for that.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let (rows, cols, values) = (stream.upload(&[1_u32, 2])?, stream.upload(&[2, 1])?, stream.upload(&[5.0, 6.0])?);
+    /// let coo = Coo::from_parts(&stream, (2, 2), rows, cols, values, IndexBase::One)?;
+    /// assert_eq!(stream.download(coo.to_csc(&stream)?.values().unwrap())?, [6.0, 5.0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn from_parts(
         stream: &Stream,
         shape: (usize, usize),

@@ -100,6 +100,14 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
 
 impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Columns, S, T, O, I> {
     /// The same matrix by rows: the arrays of its [`transpose`](Self::transpose).
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csc::<f64>::from_host(&stream, (2, 2), &[0, 1, 2], &[1, 0], &[2.0, 3.0])?;
+    /// assert_eq!(stream.download(a.to_csr(&stream)?.values().unwrap())?, [3.0, 2.0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn to_csr(&self, stream: &Stream) -> Result<Csr<T, O, I>> {
         self.transpose(stream).map(Compressed::into_transpose)
     }

@@ -52,6 +52,16 @@ impl<T: Value, O: Index, I: Index> TransposePlan<T, O, I> {
     }
 
     /// A plan for products with `matrix` itself.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csc::<f64>::from_host(&stream, (1, 2), &[0, 1, 2], &[0, 0], &[2.0, 3.0])?;
+    /// let (x, mut y) = (stream.upload(&[1.0, 10.0])?, stream.upload(&[0.5])?);
+    /// TransposePlan::of_csc(&stream, a.view())?.spmv_scaled(&stream, 2.0, &x, 1.0, &mut y)?;
+    /// assert_eq!(stream.download(&y)?, [64.5]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn of_csc(stream: &Stream, matrix: CscView<T, O, I>) -> Result<Self> {
         Self::new(stream, matrix.into_transpose())
     }

@@ -104,6 +104,15 @@ impl<T: Value> Dense<'_, T> {
     }
 
     /// As [`count_per_row`](Self::count_per_row), for each column.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let (dense, mut counts) = (stream.upload(&[1.0, 0.0, 2.0, 0.0])?, stream.allocate::<u32>(2)?);
+    /// dense.row_major(2, 2)?.count_per_column(&stream, &mut counts)?;
+    /// assert_eq!(stream.download(&counts)?, [2, 0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn count_per_column<'a, C: Index>(
         &self,
         stream: &Stream,

@@ -30,6 +30,16 @@ impl<T: Value> HostDense<'_, T> {
     }
 
     /// As [`count_per_row`](Self::count_per_row), for each column.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let (streaming, mut counts) = (warpfold::Streaming::new(&stream), [0; 2]);
+    /// let dense = HostDense::new(&[1.0, 0.0, 2.0, 0.0], (2, 2), Layout::RowMajor)?;
+    /// assert_eq!(dense.count_per_column(&streaming, &mut counts)?, dense.count(&streaming)?);
+    /// assert_eq!(counts, [2, 0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn count_per_column(&self, streaming: &Streaming, counts: &mut [u64]) -> Result<u64> {
         self.transpose().count_per_line(streaming, counts, "the matrix's columns")
     }

@@ -98,6 +98,19 @@ impl<S: Storage, T: Value, O: Index, I: Index> SpmvPlan<S, T, O, I> {
     }
 
     /// As [`new`](Self::new), with other settings.
+    ///
+    /// ```
+    /// # use warpfold_sparse::*;
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let a = Csr::<f64>::from_host(&stream, (1, 2), &[0, 2], &[0, 1], &[2.0, 3.0])?;
+    /// let mut options = PlanOptions::default();
+    /// options.copy_matrix = false;
+    /// let plan = SpmvPlan::with_options(&stream, a, &options)?;
+    /// let (x, mut y) = (stream.upload(&[1.0, 10.0])?, stream.upload(&[0.5])?);
+    /// plan.spmv_scaled(&stream, 2.0, &x, 1.0, &mut y)?;
+    /// assert_eq!(stream.download(&y)?, [64.5]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn with_options(
         stream: &Stream,
         matrix: Compressed<Rows, S, T, O, I>,

@@ -39,6 +39,12 @@ where
 
 impl Stream {
     /// A buffer of `len` copies of `value`.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// assert_eq!(stream.download(&stream.filled(2, -1_i8)?)?, [-1, -1]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn filled<T: Element>(&self, len: usize, value: T) -> Result<Buffer<T>> {
         let mut buffer = self.allocate(len)?;
         DeviceTransform::fill(self, &mut buffer, value)?;

@@ -98,6 +98,16 @@ impl Stream {
     }
 
     /// Waits for all work so far. Returns the first [`Fault`] since the last wait, and clears it.
+    ///
+    /// ```
+    /// # use warpfold::{DeviceTransform, Error};
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let (table, indices) = (stream.upload(&[7, 8])?, stream.upload(&[0_u32, 2])?);
+    /// DeviceTransform::gather(&stream, &table, &indices, &mut stream.allocate(2)?)?;
+    /// assert!(matches!(stream.synchronize(), Err(Error::Fault(_))));
+    /// stream.synchronize()?;
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn synchronize(&self) -> Result<()> {
         self.enter_outside_capture()?;
         self.scratch.keep_within_limit();

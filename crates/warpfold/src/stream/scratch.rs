@@ -88,6 +88,15 @@ impl Stream {
     /// Reusing one takes no allocation and no wait.
     ///
     /// In a graph, it may be memory that the earlier calls of each replay write.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// drop(stream.scratch::<u32>(1000)?);
+    /// assert!(stream.scratch_bytes() >= 4000);
+    /// stream.release_scratch();
+    /// assert_eq!(stream.scratch_bytes(), 0);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn scratch<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let bytes = bytes_of::<T>(len).max(256);
         // A small request leaves a much larger allocation for the request that made it.

@@ -10,11 +10,25 @@ use crate::{Buffer, Error, Result, Scalar, Slice, SliceMut};
 
 impl Stream {
     /// A buffer of `len` items with arbitrary values, to be used as an output. It does not wait.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let mut output = stream.allocate::<f32>(3)?;
+    /// warpfold::DeviceTransform::fill(&stream, &mut output, 0.5)?;
+    /// assert_eq!(stream.download(&output)?, [0.5; 3]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn allocate<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         Ok(Buffer::new(self.allocation(bytes_of::<T>(len))?, len))
     }
 
     /// A buffer of `len` zeros.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// assert_eq!(stream.download(&stream.zeroed::<u8>(2)?)?, [0, 0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         let mut buffer = self.allocate(len)?;
         self.zero(&mut buffer)?;
@@ -22,6 +36,13 @@ impl Stream {
     }
 
     /// A buffer that holds a copy of `items`. Waits for the copy.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let pairs = stream.upload(&[[1_u16, 2], [3, 4]])?;
+    /// assert_eq!(stream.read(&pairs, 1)?, [3, 4]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn upload<T: Pod>(&self, items: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.allocate(items.len())?;
         self.copy_from_host(items, &mut buffer)?;
@@ -29,11 +50,25 @@ impl Stream {
     }
 
     /// A value on the device. Waits for the copy.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// assert_eq!(stream.get(&stream.scalar(2.5)?)?, 2.5);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn scalar<T: Pod>(&self, value: T) -> Result<Scalar<T>> {
         self.upload(&[value]).map(Scalar)
     }
 
     /// Sets every byte of `output` to zero.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let mut items = stream.upload(&[1, 2, 3])?;
+    /// stream.zero(items.slice_mut(1..)?)?;
+    /// assert_eq!(stream.download(&items)?, [1, 0, 0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn zero<'a, T: Pod>(&self, output: impl Into<SliceMut<'a, T>>) -> Result<()> {
         self.fill_bytes(output.into(), 0)
     }
@@ -52,6 +87,14 @@ impl Stream {
     }
 
     /// Copies `input` to `output`, on the device.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let (input, mut output) = (stream.upload(&[1, 2, 3])?, stream.allocate(2)?);
+    /// stream.copy(input.slice(1..)?, &mut output)?;
+    /// assert_eq!(stream.download(&output)?, [2, 3]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn copy<'a, T: Pod>(
         &self,
         input: impl Into<Slice<'a, T>>,
@@ -76,6 +119,14 @@ impl Stream {
     }
 
     /// Copies `input` to `output`, and waits for that.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let mut items = stream.zeroed(3)?;
+    /// stream.copy_from_host(&[7, 8], items.slice_mut(..2)?)?;
+    /// assert_eq!(stream.download(&items)?, [7, 8, 0]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn copy_from_host<'a, T: Pod>(
         &self,
         input: &[T],
@@ -108,6 +159,14 @@ impl Stream {
     }
 
     /// Copies `input` to `output`, and waits as [`synchronize`](Self::synchronize) does.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let mut on_host = [0; 2];
+    /// stream.copy_to_host(&stream.upload(&[7, 8])?, &mut on_host)?;
+    /// assert_eq!(on_host, [7, 8]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn copy_to_host<'a, T: Pod>(
         &self,
         input: impl Into<Slice<'a, T>>,
@@ -121,6 +180,13 @@ impl Stream {
     }
 
     /// The items of `input`, up to its count if it has one. Waits as [`synchronize`](Self::synchronize) does.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let (items, count) = (stream.upload(&[7, 8, 9])?, stream.scalar(2)?);
+    /// assert_eq!(stream.download(items.prefix(&count))?, [7, 8]);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn download<'a, T: Pod>(&self, input: impl Into<Slice<'a, T>>) -> Result<Vec<T>> {
         let input = self.resolve(input.into())?;
         let mut items = Vec::new();
@@ -136,6 +202,14 @@ impl Stream {
     }
 
     /// The item of `input` at `index`. Waits as [`synchronize`](Self::synchronize) does.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let items = stream.upload(&[7, 8])?;
+    /// assert_eq!(stream.read(&items, 1)?, 8);
+    /// assert!(stream.read(&items, 2).is_err());
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn read<'a, T: Pod>(&self, input: impl Into<Slice<'a, T>>, index: usize) -> Result<T> {
         let mut item = [T::zeroed()];
         self.copy_to_host(self.resolve(input.into())?.slice(index..=index)?, &mut item)
@@ -143,6 +217,14 @@ impl Stream {
     }
 
     /// The value of `scalar`. Waits as [`synchronize`](Self::synchronize) does.
+    ///
+    /// ```
+    /// # let stream = warpfold::Device::emulator()?.stream()?;
+    /// let mut total = stream.scalar(0)?;
+    /// stream.upload(&[7, 8])?.items().aggregate(warpfold::Sum).write(&stream, &mut total)?;
+    /// assert_eq!(stream.get(&total)?, 15);
+    /// # Ok::<(), warpfold::Error>(())
+    /// ```
     pub fn get<T: Pod>(&self, scalar: &Scalar<T>) -> Result<T> {
         self.read(scalar, 0)
     }
