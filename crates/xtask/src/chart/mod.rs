@@ -1,6 +1,7 @@
 //! Makes the README's chart and the manual's tables from the table that the benchmarks write.
 
 mod picture;
+mod ratios;
 mod run;
 mod tables;
 
@@ -13,8 +14,8 @@ use run::Run;
 
 const DATA: &str = "docs/speed.tsv";
 const PICTURE: &str = "docs/speed.svg";
-const PAGES: [&str; 3] =
-    ["docs/performance.md", "docs/performance-order.md", "docs/performance-sparse.md"];
+const PAGES: [&str; 4] =
+    ["README.md", "docs/performance.md", "docs/performance-order.md", "docs/performance-sparse.md"];
 
 /// Writes them from a `table.tsv`, and keeps a copy of that as their data.
 pub fn update(arguments: &[String]) -> Result<()> {
@@ -33,7 +34,8 @@ fn files(table: &str) -> Result<Vec<(&'static str, String)>> {
     let mut files = vec![(DATA, table.to_owned()), (PICTURE, picture::draw(&run)?)];
     for page in PAGES {
         let text = fs::read_to_string(root().join(page)).context(page)?;
-        files.push((page, tables::fill(&text, &run).context(page)?));
+        let filled = tables::fill(&text, &run).and_then(|text| ratios::fill(&text, &run));
+        files.push((page, filled.context(page)?));
     }
     Ok(files)
 }
