@@ -21,6 +21,7 @@ doctested! {
     closures: "docs/closures.md",
     files: "docs/files.md",
     order: "docs/order.md",
+    recipes: "docs/recipes.md",
     scale: "docs/scale.md",
     sort: "docs/sort.md",
     sparse: "docs/sparse.md",
