@@ -100,19 +100,21 @@ impl<'a, T: Element> From<&'a Tensor<T>> for Slice<'a, T> {
 /// What an exported tensor holds.
 struct Exported {
     allocation: Arc<Allocation>,
-    /// The consumer's stream, and a queue on the reaper that stands for it once the tensor is deleted.
+    /// The consumer's stream, and a queue that stands for it once the tensor is deleted.
     consumer: Option<(Handle, Arc<Queue>)>,
 }
 
 impl Drop for Exported {
     fn drop(&mut self) {
         // A consumer deletes a tensor with its own work on it still queued, and may then destroy its stream.
-        let Some((consumer, reaper)) = &self.consumer else { return };
-        let backend = reaper.device.backend();
-        if backend.is_capturing(*consumer) || backend.order(*consumer, reaper.handle).is_err() {
+        let Some((consumer, heir)) = &self.consumer else { return };
+        let backend = heir.device.backend();
+        let hand_over =
+            || *consumer == heir.handle || backend.order(*consumer, heir.handle).is_ok();
+        if backend.is_capturing(*consumer) || !hand_over() {
             return std::mem::forget(self.allocation.clone());
         }
-        self.allocation.note_use(reaper, Access::Write, reaper.issue());
+        self.allocation.note_use(heir, Access::Write, heir.issue());
     }
 }
 
@@ -153,7 +155,8 @@ impl Stream {
 
     /// Gives `buffer` away as a row-major tensor of `shape`. Later work on `consumer` follows every
     /// call that used it. Once the tensor is deleted, it is freed after the work then on `consumer`;
-    /// but never, if that is then being captured, since the graph may use it.
+    /// but never, if that is then being captured, since the graph may use it. For a default
+    /// stream, a capture of any blocking stream counts.
     ///
     /// # Safety
     /// `consumer` is a stream of the same card, which outlives the tensor.
@@ -178,9 +181,13 @@ impl Stream {
         };
         // Any thread may delete the tensor, and the legacy stream waits for every thread's own.
         let consumer = if consumer == StreamId::PER_THREAD { StreamId::LEGACY } else { consumer };
-        let reaper = || Queue::on(device, device.heap().reaper, Lender::caller());
+        // A stream that is its own consumer can have the memory again at once.
+        let heir = |handle: Handle| match self.queue.keeps_alive(handle) {
+            true => Ok(self.queue.clone()),
+            false => Queue::on(device, device.heap().reaper, Lender::caller()),
+        };
         let consumer = match consumer.handle("consumer", device)? {
-            Some(handle) => Some((handle, reaper()?)),
+            Some(handle) => Some((handle, heir(handle)?)),
             None => None,
         };
         let held = Box::new(Exported { allocation: buffer.into_allocation(), consumer });

@@ -153,6 +153,14 @@ impl Queue {
         Ok(())
     }
 
+    /// Whether this is a queue on `stream` that may be used for as long as it lives.
+    #[cfg(feature = "dlpack")]
+    pub fn keeps_alive(&self, stream: Handle) -> bool {
+        // Zero is another name of the legacy stream.
+        let is_same = self.handle.max(crate::runtime::LEGACY_STREAM) == stream;
+        is_same && !matches!(self.lender, Lender::Caller { .. })
+    }
+
     /// Whether the last calls of both are on one stream.
     pub fn shares_stream_with(&self, other: &Self) -> bool {
         let thread = |queue: &Self| queue.trail.as_ref().map(|trail| *lock(&trail.thread));
