@@ -4,12 +4,14 @@
 //! in their path also run under `compute-sanitizer`. Those that need a GPU are ignored unless asked
 //! for, and have `large` or `stress` in their path if they need it to themselves.
 
+mod bits;
 mod data;
 mod guarded;
 mod heap;
 mod large;
 mod setup;
 
+pub use bits::{expect_bits_of_every_schedule, expect_bits_of_the_gpu};
 pub use data::{Sample, assert_same, random, random_affine_maps};
 pub use guarded::Guarded;
 pub use heap::{heap_bytes, resident_bytes};

@@ -41,28 +41,13 @@ fn all_results(stream: &Stream, len: usize, start: usize) -> Result<Vec<f32>> {
 
 #[test]
 fn every_schedule_and_alignment_gives_the_same_bits() {
-    let results = |seed: u64| {
-        let stream = emulator(|options| {
-            (options.schedule.seed, options.schedule.resident_blocks) = (seed, 1 + 9 * seed as u32);
-            options.schedule.newest_first = seed % 4 == 3;
-        });
-        stream.set_tuning(Some(tiny_tuning(2)));
-        all_results(&stream, 20_000, seed as usize).unwrap()
-    };
-    let first = results(0);
-    (1..12).for_each(|seed| assert_same(&results(seed), &first));
+    expect_bits_of_every_schedule(12, |stream, start| all_results(stream, 20_000, start));
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn the_emulator_has_the_bits_of_the_gpu() {
-    require_gpu();
-    let emulator =
-        emulator(|options| (options.tier, options.emulator_checks) = (device().info().tier, false));
-    assert_same(
-        &all_results(&stream(), 1_000_003, 0).unwrap(),
-        &all_results(&emulator, 1_000_003, 0).unwrap(),
-    );
+    expect_bits_of_the_gpu(|stream| all_results(stream, 1_000_003, 0));
 }
 
 #[test]

@@ -34,28 +34,13 @@ fn all_results(stream: &Stream, len: usize, start: usize) -> Result<Vec<f32>> {
 
 #[test]
 fn every_schedule_and_alignment_gives_the_same_bits() {
-    let results = |seed: u64| {
-        let stream = emulator(|options| {
-            (options.schedule.seed, options.schedule.resident_blocks) = (seed, 1 + 9 * seed as u32);
-            options.schedule.newest_first = seed % 4 == 3;
-        });
-        stream.set_tuning(Some(tiny_tuning(2)));
-        all_results(&stream, 37, seed as usize).unwrap()
-    };
-    let first = results(0);
-    (1..5).for_each(|seed| assert_same(&results(seed), &first));
+    expect_bits_of_every_schedule(5, |stream, start| all_results(stream, 37, start));
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn the_emulator_has_the_bits_of_the_gpu() {
-    require_gpu();
-    let emulator =
-        emulator(|options| (options.tier, options.emulator_checks) = (device().info().tier, false));
-    assert_same(
-        &all_results(&stream(), 3001, 0).unwrap(),
-        &all_results(&emulator, 3001, 0).unwrap(),
-    );
+    expect_bits_of_the_gpu(|stream| all_results(stream, 3001, 0));
 }
 
 #[test]
