@@ -49,10 +49,25 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic() || "_$".contains(c)))
 }
 
+/// An instruction in place of the compiler's remark that a register has no value from here on, as with
+/// the payload of a `None`. Without one, `ptxas` holds a register for it from the kernel's start.
+fn definition(line: &str) -> Option<String> {
+    let register = line.trim().strip_prefix("// implicit-def: ")?;
+    let kind = match register.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "%p" => "pred",
+        "%rs" => "b16",
+        "%r" | "%f" => "b32",
+        "%rd" | "%fd" => "b64",
+        _ => return None,
+    };
+    Some(format!("mov.{kind} {register}, 0;"))
+}
+
 fn items(ptx: &str) -> Vec<Item> {
     let (mut items, mut text, mut depth) = (Vec::new(), String::new(), 0);
     for line in ptx.lines() {
-        let line = line.split("//").next().unwrap_or("").trim();
+        let definition = definition(line);
+        let line = definition.as_deref().unwrap_or(line.split("//").next().unwrap_or("").trim());
         if line.is_empty() || line.starts_with("/*") && line.ends_with("*/") {
             continue;
         }
@@ -143,6 +158,15 @@ mod tests {
             first.contains("table[2]") && first.contains("%rd1, table") && first.contains("$L_1:")
         );
         assert!(!first.contains("second") && !first.contains("why"));
+    }
+
+    #[test]
+    fn a_register_with_no_value_is_given_one() {
+        let ptx = ".entry k()\n{\n   // implicit-def: %rd7\n// implicit-def: %p1\n// a remark\n}\n";
+        assert_eq!(
+            super::modules(ptx)["k"],
+            ".entry k()\n{\nmov.b64 %rd7, 0;\nmov.pred %p1, 0;\n}\n"
+        );
     }
 
     #[test]

@@ -41,7 +41,7 @@ pub enum DiagonalStep {
 
 impl DiagonalStep {
     /// The entries in a span.
-    pub const SPAN: u64 = 2048;
+    pub const SPAN: u64 = 4096;
 }
 
 const SPAN: u64 = DiagonalStep::SPAN;
@@ -128,7 +128,7 @@ impl<T: Field> Diagonal<T> {
     }
 }
 
-/// Visits every 32nd index of a range with what `load` gives for it, eight loads in flight.
+/// Visits every 32nd index of a range with what `load` gives for it, 16 loads in flight.
 #[inline(always)]
 fn in_batches<U: Copy>(
     warp: Warp,
@@ -139,13 +139,13 @@ fn in_batches<U: Copy>(
     let mut first = range.start + u64::from(warp.lane());
     while opaque(first) < range.end {
         let index = |step| first + u64::from(step * LANES);
-        let items: [U; 8] = unrolled(|step| load(index(step).min(range.end - 1)));
+        let items: [U; 16] = unrolled(|step| load(index(step).min(range.end - 1)));
         each(&items, |step, item| {
             if index(step) < range.end {
                 visit(index(step), item);
             }
         });
-        first += u64::from(8 * LANES);
+        first += u64::from(16 * LANES);
     }
 }
 

@@ -32,7 +32,7 @@ fn expect_first<T: Sample>(
 
 /// Around a warp, and around half of a tiny tile, where the way changes.
 fn sizes() -> impl Strategy<Value = usize> {
-    prop_oneof![0..3_usize, 3..35_usize, 35..130_usize, 255..258_usize, 258..3000_usize]
+    prop_oneof![0..3_usize, 3..35_usize, 35..130_usize, 239..242_usize, 242..3000_usize]
 }
 
 fn the_first_keys_are_those_of_a_stable_sort<T: Sample>() {
@@ -137,5 +137,38 @@ fn keys_that_get_ever_better_or_mislead_the_sample_are_only_slower() {
     for (keys, k) in [(&peak, 7), (&peak, 256), (&comb, 40), (&comb, 256)] {
         let (whole, first) = (lines_of([1, keys.len(), 1]), lines_of([1, k, 1]));
         expect_first(&stream, keys, TopK::largest(k), (&whole, true), &first, k);
+    }
+}
+
+/// With tiny tiles, these take a list and a block, or a list and a sort.
+fn a_large_k_of_long_groups_is_found_in_lists<T: Sample>() {
+    let stream = &tiny_stream();
+    for (rows, len, k) in [(1, 30_000, 100), (2, 20_000, 700), (1, 30_000, 2500)] {
+        let (keys, groups) = (varied::<T>(k as u64, rows * len), lines_of([rows, len, 1]));
+        let top = TopK::smallest(k).of_each(Segments::fixed(len));
+        expect_first(stream, &keys, top, (&groups, false), &lines_of([rows, k, 1]), k);
+    }
+    let ranges = [3..40_000, 40_000..40_000, 40_000..40_200, 40_200..47_000];
+    let offsets = stream.upload(&[3_u32, 40_000, 40_000, 40_200, 47_000]).unwrap();
+    let (top, first) =
+        (TopK::largest(300).of_each(Segments::offsets(&offsets)), lines_of([4, 300, 1]));
+    expect_first(stream, &varied::<T>(5, 47_010), top, (&places_of(&ranges), true), &first, 300);
+}
+for_each_type!(a_large_k_of_long_groups_is_found_in_lists: u8, f32, i64);
+
+#[test]
+fn a_list_that_the_sample_leaves_too_short_or_too_long_is_mended() {
+    // With tiny tiles, one key in every 25 of these is sampled.
+    let (len, stride, k) = (12_000, 25, 600);
+    for sampled in [0, u32::MAX] {
+        let mut keys = Vec::from_iter((0..len as u32).map(|index| 1 + index % 977));
+        for nth in 0..len as u64 / u64::from(stride) {
+            keys[warpfold_device::internal::order::sampled_index(nth, stride) as usize] = sampled;
+        }
+        let (stream, whole, first) = (tiny_stream(), lines_of([1, len, 1]), lines_of([1, k, 1]));
+        expect_first(&stream, &keys, TopK::largest(k), (&whole, true), &first, k);
+        if stream.device().info().runtime == Runtime::Emulator {
+            assert_eq!(stream.device().probe("top-k lists mended"), Some(1));
+        }
     }
 }

@@ -73,6 +73,8 @@ pub enum BinRule {
     Index,
     /// Even bins, so wide that a product finds the nearest edge.
     Even,
+    /// The same, where the edges can be computed in the float that items are compared in.
+    Exact,
     /// A search of given edges, or of even ones that rounding has moved too far.
     Search,
 }
@@ -96,6 +98,9 @@ pub struct Binning<T: Binned> {
     scale: T::Real,
     /// How far from an edge, in bins, an item is surely on the side that the product says.
     margin: T::Real,
+    /// `low` and `step` again.
+    origin: T::Real,
+    width: T::Real,
 }
 
 impl<T: Binned> Binning<T> {
@@ -119,18 +124,31 @@ impl<T: Binned> Binning<T> {
         let is_scaled =
             (rounded_scale.convert::<f64>() / scale - 1.0).abs() <= T::Real::EPSILON / 2.0;
         let is_even = margin < 0.45 && is_scaled && (last - first).convert::<f64>().is_finite();
+        let step = (high - low) / count;
+        // Multiples of this, up to four times the greatest edge, need no rounding.
+        let unit =
+            f64::from_bits(greatest.to_bits() & f64::INFINITY.to_bits()) * 4.0 * T::Real::EPSILON;
+        let is_whole = |value: f64| (value / unit) as i64 as f64 == value / unit;
+        let is_exact = size_of::<T::Real>() == size_of::<f64>()
+            || unit >= f32::MIN_POSITIVE.into() && is_whole(low) && is_whole(step);
         Self {
-            rule: if is_even { BinRule::Even } else { BinRule::Search },
+            rule: match (is_even, is_exact) {
+                (true, true) => BinRule::Exact,
+                (true, false) => BinRule::Even,
+                (false, _) => BinRule::Search,
+            },
             bins,
             own_edges: Global::at(0),
             real_edges: Global::at(0),
             low,
             high,
-            step: (high - low) / count,
+            step,
             first,
             last,
             scale: rounded_scale,
             margin: T::Real::from_f64(margin),
+            origin: T::Real::from_f64(low),
+            width: T::Real::from_f64(step),
         }
     }
 
@@ -152,7 +170,8 @@ impl<T: Binned> Binning<T> {
     pub(super) fn bin_of(&self, item: T) -> u32 {
         match self.rule {
             BinRule::Index => self.index_bin(item),
-            BinRule::Even => self.even_bin(item),
+            BinRule::Even if const { size_of::<T::Real>() < 8 } => self.even_bin(item),
+            BinRule::Even | BinRule::Exact => self.exact_bin(item),
             BinRule::Search if !self.own_edges.is_null() => {
                 self.search(item.widen(), |edge| self.own_edges.load(edge).widen())
             }
@@ -178,6 +197,19 @@ impl<T: Binned> Binning<T> {
         if past.magnitude() <= self.margin {
             is_below = item < self.even_edge(edge);
         }
+        self.bin_beside(item, edge, is_below)
+    }
+
+    #[inline(always)]
+    pub(super) fn exact_bin(&self, item: T) -> u32 {
+        let item: T::Real = item.convert();
+        let shifted = (item - self.first) * self.scale + T::Real::ROUNDER;
+        let edge: T::Edge = ((shifted - T::Real::ROUNDER) * self.width + self.origin).convert();
+        self.bin_beside(item, shifted.low_bits(), item < edge.convert())
+    }
+
+    #[inline(always)]
+    fn bin_beside(&self, item: T::Real, edge: u32, is_below: bool) -> u32 {
         let bin = edge.wrapping_sub(is_below.into()).min(self.bins - 1);
         if (item >= self.first) & (item <= self.last) { bin } else { self.bins }
     }

@@ -1,18 +1,15 @@
 //! Counts of items by bin, kept in shared memory and added to the output once a block.
 #![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
+use super::bin_cache::{BinCache, NO_BIN, SLOTS};
 use super::bins::{BinRule, Binned, Binning};
 use crate::block::BlockHistogram;
 use crate::grid::{Faults, Length, tasks};
-use crate::simt::{keep_rolled, opaque, rolled};
+use crate::simt::{keep_rolled, limit_registers, opaque, rolled};
 use crate::sources::numeric::Converted;
 use crate::thread::{each, unrolled};
 use crate::warp::WarpCopy;
 use crate::{Block, Global, Kernel, Shared, Source};
-
-/// The bins that a block can keep when it has no room for all.
-pub const CACHED_BINS: u32 = 4096;
-const NO_BIN: u32 = u32::MAX;
 
 /// What a block keeps in shared memory.
 #[repr(u32)]
@@ -49,13 +46,17 @@ impl<T: Binned> Kernel for CountBins<T> {
     fn shared_bytes(&self, _: u32) -> u32 {
         match self.tally {
             Tally::Weights => Shared::<f64>::bytes(self.binning.bins * self.copies),
-            Tally::Cached => 2 * Shared::<u32>::bytes(CACHED_BINS),
-            _ => BlockHistogram::shared_bytes(self.counted(), self.copies),
+            Tally::Cached => 2 * Shared::<u32>::bytes(SLOTS),
+            Tally::Bins => BlockHistogram::shared_bytes(self.counted(), self.copies),
+            Tally::Bytes => {
+                BlockHistogram::shared_bytes(256, self.copies) + Shared::<u32>::bytes(256)
+            }
         }
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
+        limit_registers::<64>();
         self.binning.check_edges(block, &self.decreasing);
         if u64::from(block.index()) * u64::from(block.threads()) >= self.length.get() {
             return;
@@ -73,7 +74,7 @@ impl<T: Binned> CountBins<T> {
     fn counted(&self) -> u32 {
         match self.tally {
             Tally::Bytes => 256,
-            Tally::Cached => CACHED_BINS,
+            Tally::Cached => SLOTS,
             _ => self.binning.bins,
         }
     }
@@ -93,37 +94,33 @@ impl<T: Binned> CountBins<T> {
     fn count_bins(&self, block: &Block) {
         let (bins, is_cached) = (self.binning.bins, self.tally == Tally::Cached);
         let counts = BlockHistogram::new(block, self.counted(), self.copies);
-        let owners = block.shared::<u32>(if is_cached { CACHED_BINS } else { 0 });
+        let owners = block.shared::<u32>(if is_cached { SLOTS } else { 0 });
         counts.clear(block);
-        each_of_block(block, if is_cached { CACHED_BINS } else { 0 }, |slot| {
-            owners.store(slot, NO_BIN)
-        });
+        each_of_block(block, if is_cached { SLOTS } else { 0 }, |slot| owners.store(slot, NO_BIN));
         block.sync();
-        let add_cached = |bin: u32| {
-            let slot = bin.wrapping_mul(0x9e37_79b1) >> (32 - CACHED_BINS.ilog2());
-            let owner = owners.compare_exchange(slot, NO_BIN, bin);
-            if owner == NO_BIN || owner == bin {
-                counts.add(slot);
-            } else {
-                self.output.fetch_add(bin.into(), 1);
-            }
-        };
+        let (cache, mut asks) = (BinCache { counts, owners, output: self.output, bins }, true);
 
         let batches = self.batches::<[T; 4], 4>(block, self.binning.rule != BinRule::Search);
         batches.each(|first, quads| {
             let item = |step: u32| quads[step as usize / 4][step as usize % 4];
             let found: [u32; 16] = match self.binning.rule {
                 BinRule::Index => unrolled(|step| self.binning.index_bin(item(step))),
-                _ => unrolled(|step| self.binning.even_bin(item(step))),
+                BinRule::Even if const { size_of::<T::Real>() < 8 } => {
+                    unrolled(|step| self.binning.even_bin(item(step)))
+                }
+                _ => unrolled(|step| self.binning.exact_bin(item(step))),
             };
             if is_cached {
-                each(&found, |_, bin| _ = (bin < bins).then(|| add_cached(bin)));
+                asks = cache.add_quads(block, &found, asks);
             } else {
                 each(&found, |_, bin| _ = (bin < bins).then(|| counts.add(bin)));
             }
+            if self.binning.rule != BinRule::Index {
+                return;
+            }
             let mut greatest = 0;
             each(&found, |_, bin| greatest = greatest.max(bin));
-            if self.binning.rule == BinRule::Index && greatest >= bins {
+            if greatest >= bins {
                 let index =
                     |step: u32| first + u64::from(step / 4 * 4 * block.threads() + step % 4);
                 rolled(16, |step| _ = self.bin_at(index(step)));
@@ -131,7 +128,7 @@ impl<T: Binned> CountBins<T> {
         });
         batches.each_left_over(|index| match self.bin_at(index) {
             bin if bin >= bins => {}
-            bin if is_cached => add_cached(bin),
+            bin if is_cached => cache.add(bin),
             bin => counts.add(bin),
         });
         block.sync();
@@ -142,8 +139,9 @@ impl<T: Binned> CountBins<T> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn count_bytes(&self, block: &Block) {
-        let counts = BlockHistogram::new(block, 256, self.copies);
+        let (counts, by_bin) = (BlockHistogram::new(block, 256, self.copies), block.shared(256));
         counts.clear(block);
+        each_of_block(block, 256, |bin| by_bin.store(bin, 0_u32));
         block.sync();
         let batches = self.batches::<[u32; 4], 2>(block, true);
         batches.each(|_, vectors| {
@@ -155,9 +153,13 @@ impl<T: Binned> CountBins<T> {
         });
         batches.each_left_over(|index| counts.add(self.items.cast::<u8>().load(index).into()));
         block.sync();
-        each_of_block(block, 256, |byte| {
-            self.add(self.binning.bin_of(T::from_u64(byte.into())), counts.count(byte));
+        // The bytes of a wide bin are added up here first, or they would queue at the output.
+        each_of_block(block, 256, |byte| match self.binning.bin_of(T::from_u64(byte.into())) {
+            bin @ ..256 => _ = by_bin.fetch_add(bin, counts.count(byte)),
+            bin => self.add(bin, counts.count(byte)),
         });
+        block.sync();
+        each_of_block(block, 256, |bin| self.add(bin, by_bin.load(bin)));
     }
 
     #[inline(always)]
@@ -228,7 +230,7 @@ struct Batches<'a, V, const N: usize> {
 impl<V: Copy, const N: usize> Batches<'_, V, N> {
     /// Gives `visit` the index of the thread's first item in each tile too.
     #[inline(always)]
-    fn each(&self, visit: impl Fn(u64, [V; N])) {
+    fn each(&self, mut visit: impl FnMut(u64, [V; N])) {
         let threads = u64::from(self.block.threads());
         for tile in tasks::of_block(self.block, self.tiles) {
             keep_rolled();

@@ -1,86 +1,28 @@
-//! Merges and merge sorts by any comparator, along the merge path (Odeh, Green, Mwassi, Shmueli and
-//! Birk, 2012).
+//! Merges and merge sorts by any comparator.
 //!
-//! With a comparator that is no order, neighbouring shares of a merge may overlap. That is noticed,
-//! and the runs are then laid end to end, so the result is always a permutation.
+//! With a comparator that is no order, neighbouring shares of a merge may overlap, and items would be
+//! lost. Such a *misfit* is noted, and the output is then a copy of the input.
 #![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
-use crate::block::BlockMergeSort;
+use super::merge_tiles::{MergeShare, MergedItems, first_position, write_tile};
+use crate::block::{BlockMergeSort, BlockSums};
 use crate::grid::{Length, tasks};
-use crate::simt::{LANES, opaque, rolled};
+use crate::simt::{LANES, keep_rolled, limit_registers, opaque};
 use crate::sources::Function;
-use crate::thread::{div_rem, each, merge_path, unrolled};
-use crate::warp::Comparator;
-use crate::{Block, Global, Kernel};
+use crate::thread::{div_rem, each, unrolled};
+use crate::warp::{Comparator, WarpCopy};
+use crate::{Block, Global, Kernel, Shared};
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MergeStage {
     /// Sorts each tile.
     Sort,
-    /// Finds where each tile of a merge starts in the two runs.
+    /// Finds where each tile of a merge starts in the left run.
     Split,
     Merge,
-}
-
-/// A tile's share of the merge of two runs.
-#[derive(Clone, Copy)]
-pub(crate) struct MergeShare {
-    /// Where the runs start, and their lengths.
-    pub starts: (u64, u64),
-    pub lens: (u64, u64),
-    /// Where the share starts and ends in the merge.
-    pub ranks: (u64, u64),
-}
-
-impl MergeShare {
-    /// Of tile `number` of `len` items from `start`, whose sorted runs have `1 << pass` tiles.
-    #[inline(always)]
-    pub fn of_pass(start: u64, len: u64, (number, tile_items): (u64, u64), pass: u32) -> Self {
-        let left = (number >> (pass + 1) << (pass + 1)) * tile_items;
-        let right = len.min(left + (tile_items << pass));
-        let (end, first) = (len.min(right + (tile_items << pass)), number * tile_items);
-        Self {
-            starts: (start + left, start + right),
-            lens: (right - left, end - right),
-            ranks: (first - left, end.min(first + tile_items) - left),
-        }
-    }
-}
-
-/// How many of the merge's first `rank` items come from the left run.
-#[inline(always)]
-pub(crate) fn tile_split<T>(
-    share: &MergeShare,
-    rank: u64,
-    (left, right): (impl Fn(u64) -> T, impl Fn(u64) -> T),
-    less: impl Fn(T, T) -> bool,
-) -> u64 {
-    let left_first = |i, j| !less(right(share.starts.1 + j), left(share.starts.0 + i));
-    merge_path(rank, share.lens, left_first).0
-}
-
-/// Puts a share's items of the left run into `sort`, and then those of the right. Returns where the
-/// first end, and the second. `item` is told whether its index is one of the right run.
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-pub(crate) fn stage_tile<T: Copy, const N: usize>(
-    block: &Block,
-    sort: &BlockMergeSort<T, N>,
-    share: &MergeShare,
-    splits: (u64, u64),
-    item: impl Fn(bool, u64) -> T,
-) -> (u32, u32) {
-    let (middle, len) = ((splits.1 - splits.0) as u32, (share.ranks.1 - share.ranks.0) as u32);
-    let left = share.starts.0 + splits.0;
-    let right = (share.starts.1 + share.ranks.0 - splits.0).wrapping_sub(middle.into());
-    let own = block.warp().index() * LANES * N as u32 + block.warp().lane();
-    let items: [T; N] = unrolled(|row| {
-        let position = (own + row * LANES).min(len - 1);
-        let is_right = position >= middle;
-        item(is_right, if is_right { right } else { left }.wrapping_add(position.into()))
-    });
-    each(&items, |row, item| sort.set(own + row * LANES, item));
-    (middle, len)
+    /// Copies the input to the output, if there was a misfit.
+    Repair,
 }
 
 /// What a merge sort reads, compares and writes.
@@ -141,13 +83,20 @@ pub struct MergeSort<M: Merged> {
     pub tile_items: u64,
     /// Runs that are sorted have `1 << pass` tiles.
     pub pass: u32,
-    /// Null for the inputs, and for the output.
-    pub from: Global<M::Row>,
+    /// Whether this is a pass of a sort, and not its first stage or a merge of two inputs.
+    pub is_pass: bool,
+    /// The arrays that have the left runs and the right ones. Null where only `rows` can read them.
+    pub left: Global<M::Row>,
+    pub right: Global<M::Row>,
+    /// Null where only `rows` can write it.
     pub to: Global<M::Row>,
-    /// For each tile, where its left run begins and ends.
+    /// One for each tile. Null if a block finds its own.
     pub splits: Global<u64>,
-    /// Zero, until two splits of this pass do not fit.
-    pub misfit: Global<u64>,
+    /// Not zero after a misfit: with `splits` one word that starts as zero, else a word for each tile.
+    /// Null if there is only one tile.
+    pub misfits: Global<u32>,
+    /// How many tiles ahead the items are fetched into the L2 cache; zero for not at all.
+    pub ahead: u32,
 }
 
 /// Calls `$kernel.$method::<N>(..)` with [`MergeSort::ITEMS`].
@@ -163,16 +112,31 @@ macro_rules! with_items {
 
 impl<M: Merged> Kernel for MergeSort<M> {
     fn shared_bytes(&self, threads: u32) -> u32 {
-        if self.stage == MergeStage::Split { 0 } else { Self::tile_bytes(threads) }
+        match self.stage {
+            MergeStage::Split => 0,
+            MergeStage::Repair => BlockSums::<u32>::SHARED_BYTES,
+            _ => Self::tile_bytes(threads),
+        }
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
+        if const { size_of::<M::Row>() <= 4 } {
+            limit_registers::<56>();
+        } else if const { size_of::<M::Row>() <= 32 } {
+            limit_registers::<72>();
+        }
         let lens = (self.length.get(), self.second.get());
         let tiles = div_rem(lens.0 + lens.1 + self.tile_items - 1, self.tile_items).0;
-        match self.stage {
-            MergeStage::Split => self.find_splits(block, lens, tiles),
+        let is_whole = match self.stage {
+            MergeStage::Split => return self.find_splits(block, lens, tiles),
+            MergeStage::Repair => self.all_fit(block, tiles),
             _ => with_items!(self.order_tiles(block, lens, tiles)),
+        };
+        for index in tasks::of_thread(block, if is_whole { 0 } else { lens.0 + lens.1 }) {
+            keep_rolled();
+            let in_second = index.checked_sub(lens.0);
+            self.rows.put(index, self.rows.get(in_second.is_some(), in_second.unwrap_or(index)));
         }
     }
 }
@@ -190,122 +154,168 @@ impl<M: Merged> MergeSort<M> {
     /// The shared memory of a block that sorts or merges.
     pub fn tile_bytes(threads: u32) -> u32 {
         let items = threads * (Self::ITEMS - 1) * size_of::<M::Row>() as u32;
-        BlockMergeSort::<M::Row, 1>::shared_bytes(threads) + items
+        BlockMergeSort::<M::Row, 1>::shared_bytes(threads) + items + Shared::<u64>::bytes(2)
     }
 
     #[inline(always)]
     fn share(&self, lens: (u64, u64), tile: u64) -> MergeShare {
         let first = tile * self.tile_items;
         let end = (lens.0 + lens.1).min(first + self.tile_items);
-        match self.from.is_null() {
-            true => MergeShare { starts: (0, 0), lens, ranks: (first, end) },
-            false => MergeShare::of_pass(0, lens.0, (tile, self.tile_items), self.pass),
+        match self.is_pass {
+            false => MergeShare { starts: (0, 0), lens, ranks: (first, end) },
+            true => MergeShare::of_pass(0, lens.0, (tile, self.tile_items), self.pass),
         }
     }
 
     #[inline(always)]
-    fn get(&self, is_right: bool, index: u64) -> M::Row {
-        if self.from.is_null() { self.rows.get(is_right, index) } else { self.from.load(index) }
+    fn left_first(&self, left: u64, right: u64) -> bool {
+        let (left, right) = match self.left.is_null() {
+            true => (self.rows.get(false, left), self.rows.get(true, right)),
+            false => (self.left.load(left), self.right.load(right)),
+        };
+        !self.rows.less(right, left)
     }
 
-    /// Two neighbouring lanes take the two ends of a tile.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn find_splits(&self, block: &Block, lens: (u64, u64), tiles: u64) {
-        let warp = block.warp();
-        for group in tasks::of_warp(block, (2 * tiles).div_ceil(LANES.into())) {
-            let task = (2 * tiles - 1).min(group * u64::from(LANES) + u64::from(warp.lane()));
-            let share = self.share(lens, task / 2);
-            let rank = if task.is_multiple_of(2) { share.ranks.0 } else { share.ranks.1 };
-            let runs = (|index| self.get(false, index), |index| self.get(true, index));
-            let split = tile_split(&share, rank, runs, |left, right| self.rows.less(left, right));
-            let end = warp.shuffle_down(split, 1);
-            if opaque(task.is_multiple_of(2)) {
-                self.splits.store(task, split);
-                self.splits.store(task + 1, end);
-                if end.wrapping_sub(split) > share.ranks.1 - share.ranks.0 {
-                    self.misfit.store_relaxed(0, 1);
-                }
-            }
+        for tile in tasks::of_thread(block, tiles) {
+            let (share, left_first) = (self.share(lens, tile), |i, j| self.left_first(i, j));
+            self.splits.store(tile, share.split(share.ranks.0, self.tile_items, left_first));
         }
     }
 
+    #[inline(always)]
+    fn found_splits(&self, share: &MergeShare, tile: u64) -> (u64, u64) {
+        let is_last = share.ranks.1 == share.lens.0 + share.lens.1;
+        let (own, next) = (self.splits.load(tile), self.splits.load(tile + u64::from(!is_last)));
+        (own, if is_last { share.lens.0 } else { next })
+    }
+
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn order_tiles<const N: usize>(&self, block: &Block, lens: (u64, u64), tiles: u64) {
-        let sort = BlockMergeSort::<M::Row, N>::new(block);
+    fn all_fit(&self, block: &Block, tiles: u64) -> bool {
+        let words = if self.splits.is_null() { tiles as u32 } else { 1 };
+        let (mut word, mut misfits) = (block.thread(), 0);
+        while word < words {
+            (misfits, word) = (misfits | self.misfits.load(word.into()), word + block.threads());
+        }
+        BlockSums::new(block).scan(block, misfits).1 == 0
+    }
+
+    /// Returns false if the only tile is a misfit, and so was not written.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn order_tiles<const N: usize>(&self, block: &Block, lens: (u64, u64), tiles: u64) -> bool {
+        let (sort, notes) = (BlockMergeSort::<M::Row, N>::new(block), block.shared(2));
+        // Hidden, or all that is the same for each tile would hold registers throughout.
+        tasks::of_block(block, tiles).all(|tile| {
+            keep_rolled();
+            let (kernel, sort, lens) = opaque((*self, sort, lens));
+            kernel.order_tile(block, (&sort, notes), lens, (tile, tiles))
+        })
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn order_tile<const N: usize>(
+        &self,
+        block: &Block,
+        (sort, notes): (&BlockMergeSort<M::Row, N>, Shared<u64>),
+        lens: (u64, u64),
+        (tile, tiles): (u64, u64),
+    ) -> bool {
+        let share = self.share(lens, tile);
+        let end_to_end = (share.ranks.0.min(share.lens.0), share.ranks.1.min(share.lens.0));
+        let splits = match self.stage {
+            MergeStage::Sort => end_to_end,
+            _ if !self.splits.is_null() => self.found_splits(&share, tile),
+            _ => share.splits_by_block(block, notes, |i, j| self.left_first(i, j)),
+        };
+        let fits = splits.1.wrapping_sub(splits.0) <= share.ranks.1 - share.ranks.0;
+        let items = share.items(if fits { splits } else { end_to_end });
+        if self.left.is_null() {
+            self.stage_rows(block, sort, &items);
+        } else {
+            items.fetch(block, sort, (self.left, self.right));
+            self.prefetch(block, lens, tile + u64::from(self.ahead), tiles);
+            Shared::finish_copies();
+        }
         let less = |left, right| self.rows.less(left, right);
-        for tile in tasks::of_block(block, tiles) {
+        let is_whole = fits
+            & match self.stage {
+                MergeStage::Sort => sort.sort_by(block, items.len, Comparator::Any, &less),
+                _ => sort.merge(block, (items.middle, items.len), Comparator::Any, &less),
+            };
+        if !self.misfits.is_null() {
+            self.note(block, tile, is_whole);
+        } else if !is_whole {
+            return false;
+        }
+        if self.to.is_null() {
+            self.put_rows(block, sort, tile * self.tile_items, items.len);
+        } else {
+            write_tile(block, sort, self.to.skip(tile * self.tile_items), items.len);
+        }
+        block.sync();
+        true
+    }
+
+    #[inline(always)]
+    fn note(&self, block: &Block, tile: u64, is_whole: bool) {
+        let has_own_word = self.splits.is_null();
+        if opaque(block.thread()) == 0 && (!is_whole || has_own_word && !self.is_pass) {
+            self.misfits.store_relaxed(if has_own_word { tile } else { 0 }, (!is_whole).into());
+        }
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn prefetch(&self, block: &Block, lens: (u64, u64), tile: u64, tiles: u64) {
+        let (warp, bytes) = (block.warp(), size_of::<M::Row>() as u32);
+        if self.ahead > 0 && opaque(warp.index()) == 0 && tile < tiles {
             let share = self.share(lens, tile);
-            let splits = self.splits(&share, tile);
-            let (middle, len) = match self.from.is_null() {
-                true => stage_tile(block, &sort, &share, splits, |is_right, at| {
-                    self.rows.get(is_right, at)
-                }),
-                false => stage_tile(block, &sort, &share, splits, |_, at| self.from.load(at)),
-            };
-            let is_whole = match self.stage {
-                MergeStage::Sort => sort.sort_by(block, len, Comparator::Any, &less),
-                _ => sort.merge(block, (middle, len), Comparator::Any, &less),
-            };
-            if !is_whole {
-                self.restore(block, &sort, &share, splits);
+            let splits = self.found_splits(&share, tile);
+            if splits.1.wrapping_sub(splits.0) <= share.ranks.1 - share.ranks.0 {
+                let MergedItems { left, right, middle, len } = share.items(splits);
+                WarpCopy::prefetch(warp, self.left.skip(left).cast(), middle * bytes);
+                WarpCopy::prefetch(warp, self.right.skip(right).cast(), (len - middle) * bytes);
             }
-            self.write(block, &sort, tile * self.tile_items, len);
-            block.sync();
         }
     }
 
-    /// Where there is nothing to merge, or the splits do not fit, all of the left run comes first.
-    #[inline(always)]
-    fn splits(&self, share: &MergeShare, tile: u64) -> (u64, u64) {
-        if self.stage == MergeStage::Merge {
-            let splits = (self.splits.load(2 * tile), self.splits.load(2 * tile + 1));
-            if self.misfit.load(0) == 0 {
-                return splits;
-            }
-        }
-        (share.ranks.0.min(share.lens.0), share.ranks.1.min(share.lens.0))
-    }
-
-    /// Stages the tile again, an item at a time.
-    #[inline(always)]
-    fn restore<const N: usize>(
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn stage_rows<const N: usize>(
         &self,
         block: &Block,
         sort: &BlockMergeSort<M::Row, N>,
-        share: &MergeShare,
-        splits: (u64, u64),
+        &MergedItems { left, right, middle, len }: &MergedItems,
     ) {
-        rolled(N as u32, |row| {
-            let position = row * block.threads() + block.thread();
-            let (left, rank) =
-                (splits.0 + u64::from(position), share.ranks.0 + u64::from(position));
-            if rank < share.ranks.1 {
-                let is_right = left >= splits.1;
-                let at =
-                    if is_right { share.starts.1 + rank - splits.1 } else { share.starts.0 + left };
-                sort.set(position, self.get(is_right, at));
-            }
-        });
-        block.sync();
+        let (mut own, right) = (opaque(block.thread()), right.wrapping_sub(middle.into()));
+        while own < len {
+            keep_rolled();
+            // Past the end, the first stands in.
+            let positions: [u32; 4] = unrolled(|row| {
+                Some(own + row * block.threads()).filter(|&at| at < len).unwrap_or(own)
+            });
+            let rows: [_; 4] = unrolled(|row| {
+                let (at, is_right) = (positions[row as usize], positions[row as usize] >= middle);
+                self.rows.get(is_right, if is_right { right } else { left }.wrapping_add(at.into()))
+            });
+            each(&rows, |row, item| sort.set(positions[row as usize], item));
+            own += 4 * block.threads();
+        }
     }
 
     #[inline(always)]
-    fn write<const N: usize>(
+    fn put_rows<const N: usize>(
         &self,
         block: &Block,
         sort: &BlockMergeSort<M::Row, N>,
         first: u64,
         len: u32,
     ) {
-        let own = block.warp().index() * LANES * N as u32 + block.warp().lane();
-        let first = first + u64::from(own);
-        let rows: [_; N] = unrolled(|row| sort.get(own + row * LANES));
-        let exists = |row: u32| own + row * LANES < len;
-        let index = |row: u32| first + u64::from(row * LANES);
-        if self.to.is_null() {
-            each(&rows, |row, item| _ = exists(row).then(|| self.rows.put(index(row), item)));
-        } else {
-            each(&rows, |row, item| _ = exists(row).then(|| self.to.store(index(row), item)));
+        let mut own = first_position::<N>(block);
+        let end = len.min(own + LANES * N as u32);
+        while own < end {
+            keep_rolled();
+            self.rows.put(first + u64::from(own), sort.get(own));
+            own += LANES;
         }
     }
 }

@@ -4,12 +4,14 @@
 //! arrays, or the kernel itself for other sources and sinks.
 
 pub(crate) mod axis;
+mod bin_cache;
 pub(crate) mod bins;
 pub(crate) mod few_segments;
 mod flags;
 pub(crate) mod histogram;
 mod lane;
 pub(crate) mod merge_sort;
+mod merge_tiles;
 pub(crate) mod order;
 pub(crate) mod packed;
 mod part;

@@ -9,7 +9,7 @@ use crate::block::BlockSums;
 use crate::grid::{Faults, Indices, Length, Operand, tasks};
 use crate::math::{self, Float};
 use crate::number::Number;
-use crate::simt::{LANES, keep_rolled, opaque};
+use crate::simt::{LANES, keep_rolled, limit_registers, opaque};
 use crate::thread::{each, unrolled};
 use crate::warp::WarpReduce;
 use crate::{Block, Global, Kernel, Shared};
@@ -49,6 +49,7 @@ struct Draws<'a, T: Number> {
     block: &'a Block,
     items: Global<T>,
     greatest: T::Wide,
+    sharpness: T::Wide,
     sums: BlockSums<u64>,
     /// What one thread tells the others.
     notes: Shared<u64>,
@@ -61,6 +62,7 @@ impl<T: Number<Wide: Float>> Kernel for SampleRows<T> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
+        limit_registers::<64>();
         let (sums, notes, warp_greatest) =
             (BlockSums::new(block), block.shared(2), block.shared(LANES));
         for row in tasks::of_block(block, self.rows.get()) {
@@ -68,7 +70,8 @@ impl<T: Number<Wide: Float>> Kernel for SampleRows<T> {
             let greatest = self.greatest(block, items, warp_greatest);
             let value: f64 = greatest.convert();
             let has_weights = value.is_finite() && (self.are_logits || value > 0.0);
-            let draws = Draws { kernel: self, block, items, greatest, sums, notes };
+            let sharpness = opaque(T::Wide::from_f64(self.sharpness));
+            let draws = Draws { kernel: self, block, items, greatest, sharpness, sums, notes };
             let index = if has_weights { draws.draw(row) } else { 0 };
             if opaque(block.thread()) == 0 {
                 if !has_weights {
@@ -86,14 +89,19 @@ impl<T: Number<Wide: Float>> Kernel for SampleRows<T> {
 impl<T: Number<Wide: Float>> SampleRows<T> {
     /// Calls `visit` with each of this thread's items, and its index.
     #[inline(always)]
-    fn each_own(&self, block: &Block, items: Global<T>, mut visit: impl FnMut(T::Wide, u64)) {
-        let (threads, mut first) = (u64::from(block.threads()), u64::from(block.thread()));
-        while first + (BATCH as u64 - 1) * threads < self.row_len {
+    fn each_own<const N: usize>(
+        &self,
+        block: &Block,
+        items: Global<T>,
+        mut visit: impl FnMut(T::Wide, u64),
+    ) {
+        let (threads, mut first) = (u64::from(block.threads()), u64::from(opaque(block.thread())));
+        while first + (N as u64 - 1) * threads < self.row_len {
             keep_rolled();
             let index = |step: u32| first + u64::from(step) * threads;
-            let batch: [T; BATCH] = unrolled(|step| items.load(index(step)));
+            let batch: [T; N] = unrolled(|step| items.load(index(step)));
             each(&batch, |step, item| visit(item.widen(), index(step)));
-            first += BATCH as u64 * threads;
+            first += N as u64 * threads;
         }
         while first < self.row_len {
             keep_rolled();
@@ -109,7 +117,7 @@ impl<T: Number<Wide: Float>> SampleRows<T> {
         let least = if self.are_logits { -infinity } else { T::Wide::from_f32(0.0) };
         let greater = |left: T::Wide, right: T::Wide| if right > left { right } else { left };
         let mut own = least;
-        self.each_own(block, items, |value, _| {
+        self.each_own::<16>(block, items, |value, _| {
             own = greater(own, if value >= least { value } else { infinity });
         });
         let own = WarpReduce::reduce(warp, own, greater);
@@ -124,18 +132,28 @@ impl<T: Number<Wide: Float>> SampleRows<T> {
 impl<T: Number<Wide: Float>> Draws<'_, T> {
     #[inline(always)]
     fn weight(&self, value: T::Wide, index: u64, among: Ahead<T::Wide>) -> u64 {
-        let SampleRows { are_logits, sharpness, unit, .. } = *self.kernel;
-        if !((value > among.value) | ((value == among.value) & (index < among.index))) {
-            return 0;
-        }
+        let SampleRows { are_logits, sharpness, .. } = *self.kernel;
         let share = if !are_logits && sharpness == 1.0 {
             (value / self.greatest).convert::<f32>()
+        } else if are_logits {
+            self.share_of_logit(value - self.greatest)
         } else {
-            let logit =
-                if are_logits { value - self.greatest } else { math::ln(value / self.greatest) };
-            math::exp((logit * T::Wide::from_f64(sharpness)).convert::<f32>())
+            self.share_of_logit(math::ln(value / self.greatest))
         };
-        (if value == self.greatest { unit } else { share * unit }) as u64
+        self.weigh(share, value, index, among)
+    }
+
+    #[inline(always)]
+    fn share_of_logit(&self, below_greatest: T::Wide) -> f32 {
+        math::exp((below_greatest * self.sharpness).convert::<f32>())
+    }
+
+    /// The weight of an item that has `share` of the greatest.
+    #[inline(always)]
+    fn weigh(&self, share: f32, value: T::Wide, index: u64, among: Ahead<T::Wide>) -> u64 {
+        let is_among = (value > among.value) | ((value == among.value) & (index < among.index));
+        let share = if value == self.greatest { 1.0 } else { opaque(share) };
+        (if is_among { share } else { 0.0 } * self.kernel.unit) as u64
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
@@ -146,9 +164,17 @@ impl<T: Number<Wide: Float>> Draws<'_, T> {
         loop {
             keep_rolled();
             let mut own = 0;
-            kernel.each_own(self.block, self.items, |value, index| {
-                own += self.weight(value, index, among)
-            });
+            // A loop with no branch has all its items under way together.
+            if kernel.are_logits {
+                kernel.each_own::<BATCH>(self.block, self.items, |value, index| {
+                    own +=
+                        self.weigh(self.share_of_logit(value - self.greatest), value, index, among)
+                });
+            } else {
+                kernel.each_own::<4>(self.block, self.items, |value, index| {
+                    own += self.weight(value, index, among)
+                });
+            }
             let (before, total) = self.sums.scan(self.block, own);
             if round == 0 {
                 nucleus = kernel.top_p * total as f64;

@@ -54,7 +54,7 @@ impl<S: Source, D: Sink<Item = S::Item>> Transform<S, D> {
         // Four at a time, so that their loads are in flight together.
         while next + 3 * threads < len {
             let rows = [next, next + threads, next + 2 * threads, next + 3 * threads];
-            let items = map_quad(rows, |index| self.source.get(index));
+            let items = self.source.get_four(rows);
             map_quad([0, 1, 2, 3], |row| self.sink.put(rows[row], items[row]));
             next += u64::from(block.count()) * 4 * threads;
         }

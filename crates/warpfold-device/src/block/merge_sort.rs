@@ -3,7 +3,7 @@
 use crate::simt::{Block, LANES, Shared, opaque};
 use crate::warp::{Comparator, MergeRuns, RunPair};
 
-/// A stable sort of up to `N` items a thread, in shared memory. `N` is 1 to 16.
+/// A stable sort of up to `N` items a thread, in shared memory. `N` is 1 to 16, and is best odd.
 ///
 /// ```
 /// # use warpfold_device::block::BlockMergeSort;
@@ -47,6 +47,11 @@ impl<T: Copy, const N: usize> BlockMergeSort<T, N> {
         self.runs.get(position)
     }
 
+    #[inline(always)]
+    pub(crate) fn at(&self, position: u32) -> Shared<T> {
+        self.runs.at(position)
+    }
+
     /// Sorts the first `len` items, and returns whether they are still the same items. Only a `less`
     /// that is no order can make that false: some then stand twice, in place of others.
     #[inline(always)]
@@ -78,7 +83,8 @@ impl<T: Copy, const N: usize> BlockMergeSort<T, N> {
         less: &impl Fn(T, T) -> bool,
     ) -> bool {
         block.sync();
-        let own = (block.thread(), opaque(block.thread() * (N as u32) < end));
+        let moves = block.thread() * (N as u32) < end && 0 < middle && middle < end;
+        let own = (block.thread(), opaque(moves));
         let pair = RunPair { start: 0, middle, end };
         let is_consistent = self.runs.merge(own, pair, comparator, less, || block.sync());
         self.agree(block, comparator, is_consistent)

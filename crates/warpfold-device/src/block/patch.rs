@@ -158,7 +158,7 @@ impl Bytes {
             }
             let batch: [_; BATCH] = unroll(|_| {
                 let (is_real, (staged, array)) = (!words.is_done(), words.take());
-                (is_real, staged, if is_real { array.load_vector(0) } else { Word::uninit() })
+                (is_real, staged, if is_real { array.load_vector(0) } else { Word::zeroed() })
             });
             let _: [(); BATCH] = unroll(|nth| {
                 if let (true, staged, word) = batch[nth] {

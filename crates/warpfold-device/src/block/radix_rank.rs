@@ -147,6 +147,12 @@ impl BlockRadixRank {
     /// [`Block::sync`], the result holds the position of the item that has each rank.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn place(&self, digit_at: impl Fn(u32) -> u32) -> Shared<u16> {
+        self.place_shifted(digit_at, 0)
+    }
+
+    /// As [`place`](Self::place), with `shift` added to this warp's positions in the result.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn place_shifted(&self, digit_at: impl Fn(u32) -> u32, shift: u32) -> Shared<u16> {
         let (warp, counters, lane) = (self.warp, self.own_counters(), self.warp.lane());
         let mut first = self.own.start;
         while first < self.own.end {
@@ -161,7 +167,7 @@ impl BlockRadixRank {
                     counters.store(digits[row], rank + 1);
                 }
                 if opaque(positions[row]) < self.own.end {
-                    self.order.store(rank, positions[row] as u16);
+                    self.order.store(rank, (positions[row] + shift) as u16);
                 }
                 warp.sync();
             });

@@ -102,6 +102,12 @@ impl Length {
         }
         count.min(self.capacity)
     }
+
+    /// The same, once [`get`](Self::get) has reported what there is to report.
+    #[inline(always)]
+    pub(crate) fn reread(&self) -> u64 {
+        if self.count.is_null() { self.capacity } else { self.count.load(0).min(self.capacity) }
+    }
 }
 
 /// An array of 32- or 64-bit indices, so that one kernel serves every index type.

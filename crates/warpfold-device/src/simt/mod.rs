@@ -23,7 +23,7 @@ use ptx as backend;
 
 pub use atomic::{Addend, Word, fence, pause};
 pub(crate) use backend::{f16_to_f32, f32_to_f16, float, has_async_copy, keep_rolled, opaque_sum};
-pub(crate) use backend::{hole, hole_registers, prefer_few_registers, set_hole_registers};
+pub(crate) use backend::{hole, hole_registers, limit_registers, set_hole_registers};
 pub use memory::{Global, Shared};
 pub use threads::{Block, Warp};
 pub(crate) use unroll::{rolled, unroll};

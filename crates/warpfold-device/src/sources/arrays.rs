@@ -20,8 +20,7 @@ unsafe impl<T: Copy + 'static> Source for Load<T> {
 
     #[inline(always)]
     fn stage(&self, stage: &Stage) {
-        let bytes = stage.len * size_of::<T>() as u32;
-        WarpCopy::fetch(stage.warp, stage.memory, self.0.skip(stage.first).cast(), bytes);
+        WarpCopy::fetch_items(stage.warp, stage.memory.cast(), self.0.skip(stage.first), stage.len);
     }
 
     #[inline(always)]
@@ -50,7 +49,6 @@ unsafe impl<T: Copy + 'static> Sink for Store<T> {
 
     #[inline(always)]
     fn flush(&self, stage: &Stage) {
-        let bytes = stage.len * size_of::<T>() as u32;
-        WarpCopy::flush(stage.warp, self.0.skip(stage.first).cast(), stage.memory, bytes);
+        WarpCopy::flush_items(stage.warp, self.0.skip(stage.first), stage.memory.cast(), stage.len);
     }
 }

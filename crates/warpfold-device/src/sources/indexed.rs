@@ -1,6 +1,6 @@
 //! Reading and writing through an array of indices.
 
-use super::{Sink, Source};
+use super::{Sink, Source, map_quad};
 use crate::grid::{Faults, Indices, Length};
 
 /// Item `i` is `items[indices[i]]`. An index out of range is reported, and gives `fallback`.
@@ -32,6 +32,15 @@ unsafe impl<S: Source> Source for Gather<S> {
             self.out_of_range.report(position, index, len);
             self.fallback
         }
+    }
+
+    #[inline(always)]
+    fn get_four(&self, positions: [u64; 4]) -> [S::Item; 4] {
+        let indices @ [a, b, c, d] = self.indices.load_four(positions);
+        if a.max(b).max(c.max(d)) < self.len.get() {
+            return self.items.get_four(indices);
+        }
+        map_quad(positions, |position| self.get(position))
     }
 }
 

@@ -41,6 +41,13 @@ pub unsafe trait Source: Copy + 'static {
     /// The item at `index`, straight from where it lives.
     fn get(&self, index: u64) -> Self::Item;
 
+    /// Four items, with their loads in flight together.
+    #[inline(always)]
+    #[doc(hidden)]
+    fn get_four(&self, indices: [u64; 4]) -> [Self::Item; 4] {
+        map_quad(indices, |index| self.get(index))
+    }
+
     /// The shared memory that holds `capacity` items: a multiple of 16 bytes.
     #[inline(always)]
     fn staged_bytes(&self, capacity: u32) -> u32 {

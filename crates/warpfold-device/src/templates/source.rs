@@ -18,7 +18,14 @@ pub struct Columns<const W: usize, const KEPT: bool = false> {
     pub item_bytes: u32,
 }
 
-/// Calls `visit` with each array that is copied.
+/// The rows of a warp's width that one turn computes, or zero if the arrays are copied.
+#[inline(always)]
+fn computed_rows() -> u32 {
+    let [_, rows]: [u32; 2] = hole!(Inputs, ());
+    rows
+}
+
+/// Calls `visit` with each array that is read at the stage's own indices.
 #[inline(always)]
 fn each_input(visit: impl Fn(Column)) {
     let [count, _]: [u32; 2] = hole!(Inputs, ());
@@ -47,13 +54,15 @@ unsafe impl<const W: usize, const KEPT: bool> Source for Columns<W, KEPT> {
     fn stage(&self, stage: &Stage) {
         each_input(|column| {
             let (array, staged, bytes) = column.of(stage);
-            WarpCopy::fetch(stage.warp, staged, array, bytes);
+            match computed_rows() {
+                0 => WarpCopy::fetch(stage.warp, staged, array, bytes),
+                _ => WarpCopy::prefetch(stage.warp, array, bytes),
+            }
         });
-        let [_, computes]: [u32; 2] = hole!(Inputs, ());
-        let mut next = stage.warp.lane();
-        while computes != 0 && next < stage.len {
+        let (rows, mut next) = (computed_rows(), stage.warp.lane());
+        while rows != 0 && next < stage.len {
             let () = hole!(Compute, Both(Site::new(stage, next), stage.len));
-            next += 4 * LANES;
+            next += rows * LANES;
         }
     }
 
@@ -82,22 +91,21 @@ unsafe impl<const W: usize> PatchSource for Columns<W> {
     fn stage_patch(&self, block: &Block, stage: &Stage, patch: &Patch) {
         each_input(|column| {
             let (array, staged, item_bytes) = column.whole(stage);
-            patch.fetch(block, staged, array, item_bytes);
+            if computed_rows() == 0 {
+                patch.fetch(block, staged, array, item_bytes);
+            }
         });
-        let [_, computes]: [u32; 2] = hole!(Inputs, ());
-        // A turn computes four items of a piece, a warp's width apart.
-        let turns =
-            patch.piece_len / (4 * LANES) * LANES + LANES.min(patch.piece_len % (4 * LANES));
+        // A turn computes several items of a piece, a warp's width apart.
+        let (rows, reach) = (computed_rows(), (computed_rows() * LANES).max(1));
+        let turns = patch.piece_len / reach * LANES + LANES.min(patch.piece_len % reach);
         let mut next = block.thread();
-        while computes != 0 && next < patch.pieces * turns {
+        while rows != 0 && next < patch.pieces * turns {
             keep_rolled();
             let (piece, turn) = (next / turns.max(1), next % turns.max(1));
             let start = patch.position + piece * patch.pitch;
             let first = (patch.first + u64::from(piece) * patch.stride).wrapping_sub(start.into());
-            let site = Site::new(
-                &Stage { first, ..*stage },
-                start + turn / LANES * 4 * LANES + turn % LANES,
-            );
+            let site =
+                Site::new(&Stage { first, ..*stage }, start + turn / LANES * reach + turn % LANES);
             let () = hole!(Compute, Both(site, start + patch.piece_len));
             next += block.threads();
         }

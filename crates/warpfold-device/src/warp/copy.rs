@@ -29,34 +29,43 @@ impl WarpCopy {
     /// Starts copying `bytes` bytes into shared memory. They are there after [`wait`](Self::wait).
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn fetch(warp: Warp, to: Shared<u8>, from: Global<u8>, bytes: u32) {
+        Self::fetch_items(warp, to, from, bytes);
+    }
+
+    /// As [`fetch`](Self::fetch), in no narrower pieces than the items' alignment.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn fetch_items<T: Copy>(warp: Warp, to: Shared<T>, from: Global<T>, len: u32) {
+        let (to, from, bytes) = (to.cast(), from.cast(), len * size_of::<T>() as u32);
         let done = if from.address().is_multiple_of(16) {
             fetch_pieces::<16, 8>(warp, to, from, bytes)
-        } else if from.address().is_multiple_of(4) {
+        } else if align_of::<T>() < 4 && from.address().is_multiple_of(4) {
             fetch_pieces::<4, 8>(warp, to, from, bytes)
         } else {
             0
         };
         if done < bytes {
-            fetch_pieces::<1, 4>(warp, to.skip(done), from.skip(done.into()), bytes - done);
+            fetch_narrow::<T>(warp, to.skip(done), from.skip(done.into()), bytes - done);
         }
     }
 
     /// As [`fetch`](Self::fetch), to any place in shared memory.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(crate) fn fetch_unaligned<T: Copy>(warp: Warp, to: Shared<T>, from: Global<T>, len: u32) {
-        let (to, from, bytes) = (to.cast(), from.cast(), len * size_of::<T>() as u32);
-        match align_of::<T>() {
-            4.. => fetch_pieces::<4, 4>(warp, to, from, bytes),
-            2 => fetch_pieces::<2, 8>(warp, to, from, bytes),
-            _ => fetch_pieces::<1, 8>(warp, to, from, bytes),
-        };
+        fetch_narrow::<T>(warp, to.cast(), from.cast(), len * size_of::<T>() as u32);
+    }
+
+    /// Whether one item can be copied without waiting for it.
+    #[inline(always)]
+    pub(crate) fn is_async<T>() -> bool {
+        matches!(size_of::<T>(), 4 | 8 | 16)
+            && align_of::<T>() == size_of::<T>()
+            && has_async_copy()
     }
 
     /// Starts copying one item, for the calling lane alone.
     #[inline(always)]
     pub(crate) fn fetch_item<T: Copy>(to: Shared<T>, from: Global<T>) {
-        if matches!(size_of::<T>(), 4 | 8) && align_of::<T>() == size_of::<T>() && has_async_copy()
-        {
+        if Self::is_async::<T>() {
             to.start_copy(from);
         } else {
             to.store(0, from.load(0));
@@ -85,12 +94,18 @@ impl WarpCopy {
     /// may read its target. The shared memory can be reused after a [`Warp::sync`].
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn flush(warp: Warp, to: Global<u8>, from: Shared<u8>, bytes: u32) {
+        Self::flush_items(warp, to, from, bytes);
+    }
+
+    /// As [`flush`](Self::flush), in no narrower pieces than the items' alignment.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn flush_items<T: Copy>(warp: Warp, to: Global<T>, from: Shared<T>, len: u32) {
+        let (to, from, bytes) = (to.cast(), from.cast(), len * size_of::<T>() as u32);
         Shared::release_to_copy_engine();
         warp.sync();
-        let done = if !to.address().is_multiple_of(4) {
-            0
-        } else if !to.address().is_multiple_of(16) {
-            flush_pieces::<4>(warp, to, from, bytes)
+        let done = if !to.address().is_multiple_of(16) {
+            let has_words = align_of::<T>() < 4 && to.address().is_multiple_of(4);
+            if has_words { flush_pieces::<4>(warp, to, from, bytes) } else { 0 }
         } else if has_async_copy() {
             let whole = bytes & !15;
             if warp.lane() == 0 && whole > 0 {
@@ -101,9 +116,24 @@ impl WarpCopy {
             flush_pieces::<16>(warp, to, from, bytes)
         };
         if done < bytes {
-            flush_pieces::<1>(warp, to.skip(done.into()), from.skip(done), bytes - done);
+            let (to, from, bytes) = (to.skip(done.into()), from.skip(done), bytes - done);
+            match align_of::<T>() {
+                4.. => flush_pieces::<4>(warp, to, from, bytes),
+                2 => flush_pieces::<2>(warp, to, from, bytes),
+                _ => flush_pieces::<1>(warp, to, from, bytes),
+            };
         }
     }
+}
+
+/// Fetches `bytes` bytes of items `T`, in pieces that suit any address that those can have.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+fn fetch_narrow<T>(warp: Warp, to: Shared<u8>, from: Global<u8>, bytes: u32) {
+    match align_of::<T>() {
+        4.. => fetch_pieces::<4, 8>(warp, to, from, bytes),
+        2 => fetch_pieces::<2, 8>(warp, to, from, bytes),
+        _ => fetch_pieces::<1, 8>(warp, to, from, bytes),
+    };
 }
 
 /// Fetches the whole pieces among `bytes` bytes, and returns how many bytes that was. Without
@@ -127,7 +157,7 @@ fn fetch_pieces<const BYTES: usize, const BATCH: usize>(
     } else {
         let stride = LANES * BATCH as u32;
         while next < count {
-            let mut pieces = [Piece::<BYTES>::uninit(); BATCH];
+            let mut pieces = [Piece::<BYTES>::zeroed(); BATCH];
             for row in 0..BATCH as u32 {
                 if next + row * LANES < count {
                     pieces[row as usize] = from.load_vector((row * LANES).into());

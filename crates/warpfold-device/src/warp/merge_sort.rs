@@ -18,7 +18,7 @@ pub(crate) enum Comparator {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct MergeRuns<T, const N: usize> {
     items: Shared<T>,
-    /// Where each thread's part of a merge starts in the left run.
+    /// The address at which each thread's part of a merge starts in the left run.
     starts: Shared<u32>,
 }
 
@@ -44,23 +44,18 @@ impl<T: Copy, const N: usize> MergeRuns<T, N> {
     }
 
     #[inline(always)]
+    pub fn at(&self, position: u32) -> Shared<T> {
+        self.items.skip(position)
+    }
+
+    #[inline(always)]
     pub fn get(&self, position: u32) -> T {
-        self.items.load(Self::slot(position))
+        self.items.load(position)
     }
 
     #[inline(always)]
     pub fn set(&self, position: u32, item: T) {
-        self.items.store(Self::slot(position), item);
-    }
-
-    /// With a power of two, the threads' first items would share a bank, so each thread's are permuted.
-    #[inline(always)]
-    fn slot(position: u32) -> u32 {
-        if N.is_power_of_two() {
-            position ^ (position / Self::ITEMS % Self::ITEMS)
-        } else {
-            position
-        }
+        self.items.store(position, item);
     }
 
     /// Sorts `len` items. `sync(threads)` waits for at least that many neighbouring threads. Returns
@@ -111,15 +106,16 @@ impl<T: Copy, const N: usize> MergeRuns<T, N> {
         sync: impl Fn(),
     ) -> bool {
         let (first, next) = (thread * Self::ITEMS, (thread + 1) * Self::ITEMS);
-        let mut taken = first.min(pair.middle)..next.min(pair.middle);
-        let mut merged = MaybeUninit::<[T; N]>::uninit();
+        let mut taken = self.at(first.min(pair.middle))..self.at(next.min(pair.middle));
+        // Left unwritten, it would hold its registers through every loop around this one.
+        let mut merged = MaybeUninit::<[T; N]>::zeroed();
         if moves {
-            taken.start = self.split(first, pair, less);
-            let (items, end) = self.merged(first, taken.start, pair, less);
-            (merged, taken.end) = (MaybeUninit::new(items), end);
+            let left = self.split(first, pair, less);
+            let (items, end) = self.merged(first, left, pair, less);
+            (merged, taken) = (MaybeUninit::new(items), self.at(left)..end);
         }
         if comparator == Comparator::Any {
-            self.starts.store(thread, taken.start);
+            self.starts.store(thread, taken.start.address());
         }
         sync();
         if opaque(moves) {
@@ -128,7 +124,7 @@ impl<T: Copy, const N: usize> MergeRuns<T, N> {
         }
         comparator == Comparator::Strict
             || next >= pair.end
-            || self.starts.load(thread + 1) == taken.end
+            || self.starts.load(thread + 1) == taken.end.address()
     }
 
     /// Where the left run stands when the merge has come to `first`.
@@ -151,20 +147,27 @@ impl<T: Copy, const N: usize> MergeRuns<T, N> {
     fn merged(
         &self,
         first: u32,
-        mut left: u32,
+        left: u32,
         RunPair { middle, end, .. }: RunPair,
         less: &impl Fn(T, T) -> bool,
-    ) -> ([T; N], u32) {
-        let get = |position: u32| self.get(position.min(end - 1));
-        let mut right = middle + first - left;
+    ) -> ([T; N], Shared<T>) {
+        // Hidden, so that the steps count in addresses and multiply nothing.
+        let (mut left, mut right) = opaque((self.at(left), self.at(middle + first - left)));
+        let (middle, last) = opaque((self.at(middle), self.at(end - 1)));
+        let get = |at: Shared<T>| if at.address() < last.address() { at } else { last }.load(0);
         let (mut left_item, mut right_item) = (get(left), get(right));
-        let items = unrolled(|_| {
-            let takes_right = (right < end) & ((left >= middle) | less(right_item, left_item));
+        let items = unrolled(|step| {
+            let has_right = right.address() <= last.address();
+            let takes_right =
+                has_right & ((left.address() >= middle.address()) | less(right_item, left_item));
             let item = if takes_right { right_item } else { left_item };
-            (left, right) = (left + u32::from(!takes_right), right + u32::from(takes_right));
-            let next = get(if takes_right { right } else { left });
-            left_item = if takes_right { left_item } else { next };
-            right_item = if takes_right { next } else { right_item };
+            let next = if takes_right { right } else { left }.skip(1);
+            (left, right) = if takes_right { (left, next) } else { (next, right) };
+            if step + 1 < Self::ITEMS {
+                let next = get(next);
+                left_item = if takes_right { left_item } else { next };
+                right_item = if takes_right { next } else { right_item };
+            }
             item
         });
         (items, left)
@@ -217,7 +220,7 @@ impl<T: Copy, const N: usize> MergeRuns<T, N> {
     }
 }
 
-/// A stable sort of up to `32 * N` items by each warp, in shared memory. `N` is 1 to 16.
+/// A stable sort of up to `32 * N` items by each warp, in shared memory. `N` is 1 to 16, and is best odd.
 ///
 /// ```
 /// # use warpfold_device::warp::WarpMergeSort;

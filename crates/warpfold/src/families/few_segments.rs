@@ -47,6 +47,9 @@ impl Few {
         let count = segments.count(items.capacity() as usize)?;
         let tile_items = u64::from(threads * tuning.max_items_per_thread);
         let most_items = tile_items * u64::from(tuning.min_tiles.max(1)) * SHORT_FACTOR;
+        // Ranges would have to be laid end to end, which pays only if they are too few to fill the card.
+        let fills_card = segments.are_ranges() && count >= (TEAM_WARPS / 2) as usize;
+        let most_items = if fills_card { u64::MAX } else { most_items };
         let is_few = (1..=(LANES * threads) as usize).contains(&count)
             && items.capacity() <= most_items.min(1 << 30);
         if !(is_few && items.is_exact() && segments.are_counted_by_the_host()) {

@@ -202,16 +202,16 @@ fn plan(call: &Call, len: u64, bins: u32, tally: Tally) -> Result<(Tally, u32, G
     let counters = if tally == Tally::Bytes { 256 } else { u64::from(bins).max(1) };
     let bytes = counters * if tally == Tally::Weights { 8 } else { 4 };
     let multiprocessors = u64::from(info.multiprocessors);
-    // Three blocks share a multiprocessor, unless their counters take too much of it.
-    let is_alone = bytes > (info.multiprocessor_shared_bytes / 4).into()
+    // Four blocks share a multiprocessor, unless their counters take too much of it.
+    let is_alone = bytes > (info.multiprocessor_shared_bytes / 5).into()
         && bytes <= info.max_shared_bytes.into();
     let threads = threads(call, if is_alone { 512 } else { 256 })?;
     let waves = if is_alone {
-        1
+        (u64::from(info.multiprocessor_shared_bytes) / (bytes + 1024)).clamp(1, 2)
     } else if len / (12 * multiprocessors) >= 256 * counters {
         12
     } else {
-        3
+        4
     };
     let blocks =
         len.div_ceil(16 * u64::from(threads)).min(waves * multiprocessors).max(1 + (len >> 31));

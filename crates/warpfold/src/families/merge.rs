@@ -1,16 +1,18 @@
 //! Sorting and merging by a comparator.
 
 use bytemuck::Pod;
-use warpfold_device::Compiled;
 use warpfold_device::algorithms::MergeSortOf;
 use warpfold_device::grid::Length;
 use warpfold_device::internal::order::{ComparedArrays, MergeSort, MergeStage, Merged};
+use warpfold_device::simt::LANES;
 use warpfold_device::sources::Function;
+use warpfold_device::{Compiled, Global};
 
-use super::order::{blocks, null, threads};
+use super::order::{blocks, null};
+use super::tunings;
 use crate::error::expect_len;
-use crate::launch::{Call, Grid};
-use crate::{CustomFunction, Result, Slice, SliceMut, Stream};
+use crate::launch::{Call, Grid, Tunings};
+use crate::{Buffer, CustomFunction, Result, Slice, SliceMut, Stream};
 
 /// Stable sorts by a comparator, which says whether its first item goes strictly before its second.
 ///
@@ -46,12 +48,8 @@ impl DeviceMergeSort {
                     call.length(&[("input", input.extent()), ("output", output.extent())])?;
                 call.expect_no_host_address("less", less.function)?;
                 let (first, output) = (call.read("input", input)?, call.write("output", output)?);
-                sort(
-                    call,
-                    less.table,
-                    length,
-                    ComparedArrays { first, second: null(), output, less: less.function },
-                )
+                let rows = ComparedArrays { first, second: first, output, less: less.function };
+                sort(call, less.table, length, rows, [first, first, output])
             })
         }
     }
@@ -102,12 +100,8 @@ impl DeviceMerge {
                 call.expect_no_host_address("less", less.function)?;
                 let (first, second) = (call.read("first", first)?, call.read("second", second)?);
                 let output = call.write("output", output)?;
-                merge(
-                    call,
-                    less.table,
-                    lengths,
-                    ComparedArrays { first, second, output, less: less.function },
-                )
+                let rows = ComparedArrays { first, second, output, less: less.function };
+                merge(call, less.table, lengths, rows, [first, second, output])
             })
         }
     }
@@ -116,72 +110,98 @@ impl DeviceMerge {
 /// What errors call the inputs of a merge.
 pub(crate) const BOTH: &str = "the two inputs";
 
+/// The two inputs and the output, each of which is null unless it is a plain array of rows.
+pub(crate) type PlainArrays<M> = [Global<<M as Merged>::Row>; 3];
+
+/// While the tiles are at most this many times the tuning's least, a launch costs more than a search by each.
+const SEARCHING_TILES: u64 = 4;
+
 /// The launches over one length.
 struct Passes<'a, T, M: Merged> {
     call: &'a Call<'a>,
     table: T,
+    /// From the inputs to the output.
     kernel: MergeSort<M>,
     threads: u32,
     tiles: u64,
+    _scratch: Option<Buffer<u64>>,
 }
 
 impl<'a, M: Merged, T: Compiled<MergeSort<M>> + Copy> Passes<'a, T, M> {
+    /// Tiles are as small as they can be without a further pass.
     fn new(
         call: &'a Call<'a>,
-        table: T,
+        (table, tunings): (T, &Tunings),
         (length, second): (Length, Length),
         rows: M,
+        [left, right, to]: PlainArrays<M>,
     ) -> Result<Self> {
-        let (mut threads, room) =
-            (threads(call, 288)?, call.stream().device().info().max_shared_bytes);
-        while threads > 32 && MergeSort::<M>::tile_bytes(threads) > room {
-            threads -= 32;
+        let (tuning, info) = (call.tuning(tunings), call.stream().device().info());
+        tuning.check()?;
+        let (mut threads, items) = (tuning.threads.min(512), u64::from(MergeSort::<M>::ITEMS));
+        while threads > LANES && MergeSort::<M>::tile_bytes(threads) > info.shared_bytes_for_two() {
+            threads -= LANES;
         }
-        let tile_items = u64::from(threads * MergeSort::<M>::ITEMS);
-        let (stage, from, to, splits, misfit) = (MergeStage::Sort, null(), null(), null(), null());
+        let len = length.capacity() + second.capacity();
+        let tiles = len.div_ceil(u64::from(threads) * items).max(1);
+        let tiles = if second.capacity() == 0 { tiles.next_power_of_two() } else { tiles };
+        let threads = (len.div_ceil(tiles * items).max(1) as u32).next_multiple_of(LANES);
+        let tile_items = u64::from(threads) * items;
+        let tiles = len.div_ceil(tile_items);
+
+        let (mut scratch, mut splits, mut misfits, mut ahead) = (None, null(), null(), 0);
+        if tiles > 1 {
+            let has_splits = tiles > SEARCHING_TILES * u64::from(tuning.min_tiles);
+            let words = scratch.insert(call.stream().scratch::<u64>(tiles as usize + 1)?);
+            if has_splits {
+                call.stream().zero(words.slice_mut(..1)?)?;
+            }
+            let words = call.write("scratch", words)?;
+            misfits = words.cast();
+            if has_splits {
+                splits = words.skip(1);
+                ahead = tuning.prefetch_bytes / MergeSort::<M>::tile_bytes(threads);
+            }
+        }
+        let (left, right) = if right.is_null() { (null(), null()) } else { (left, right) };
         let kernel = MergeSort {
-            stage,
+            stage: MergeStage::Merge,
             rows,
             length,
             second,
             tile_items,
             pass: 0,
-            from,
+            is_pass: false,
+            left,
+            right,
             to,
             splits,
-            misfit,
+            misfits,
+            ahead,
         };
-        Ok(Self {
-            call,
-            table,
-            kernel,
-            threads,
-            tiles: (length.capacity() + second.capacity()).div_ceil(tile_items),
-        })
+        Ok(Self { call, table, kernel, threads, tiles, _scratch: scratch })
     }
 
     fn launch(&self, kernel: MergeSort<M>, tasks: u64) -> Result<()> {
         let may_be_idle = !(kernel.length.is_exact() && kernel.second.is_exact());
-        self.call.launch(
-            self.table,
-            &kernel,
-            Grid::new(blocks(self.call, tasks, may_be_idle), self.threads),
-        )
+        let grid = Grid::new(blocks(self.call, tasks, may_be_idle), self.threads);
+        self.call.launch(self.table, &kernel, grid)
     }
 
-    /// Launches `passes` merges, each as `route` changes it.
-    fn merge(&self, passes: u32, route: impl Fn(MergeSort<M>) -> MergeSort<M>) -> Result<()> {
-        let mut words =
-            self.call.stream().scratch::<u64>(passes as usize + 2 * self.tiles as usize)?;
-        self.call.stream().zero(words.slice_mut(..passes as usize)?)?;
-        let words_at = self.call.write("scratch", &mut words)?;
-        (0..passes).try_for_each(|pass| {
-            let (misfit, splits) = (words_at.skip(pass.into()), words_at.skip(passes.into()));
-            let kernel =
-                route(MergeSort { stage: MergeStage::Split, pass, splits, misfit, ..self.kernel });
-            self.launch(kernel, (2 * self.tiles).div_ceil(self.threads.into()))?;
-            self.launch(MergeSort { stage: MergeStage::Merge, ..kernel }, self.tiles)
-        })
+    fn merge(&self, kernel: MergeSort<M>) -> Result<()> {
+        if !kernel.splits.is_null() {
+            let tasks = self.tiles.div_ceil(self.threads.into());
+            self.launch(MergeSort { stage: MergeStage::Split, ..kernel }, tasks)?;
+        }
+        self.launch(kernel, self.tiles)
+    }
+
+    fn repair(&self) -> Result<()> {
+        let tasks = self.tiles.min(self.call.stream().device().info().multiprocessors.into());
+        match self.tiles {
+            ..=1 => Ok(()),
+            _ => self.launch(MergeSort { stage: MergeStage::Repair, ..self.kernel }, tasks),
+        }
     }
 }
 
@@ -190,21 +210,24 @@ pub(crate) fn sort<M: Merged>(
     table: impl Compiled<MergeSort<M>> + Copy,
     length: Length,
     rows: M,
+    arrays: PlainArrays<M>,
 ) -> Result<()> {
-    let passes = Passes::new(call, table, (length, Length::exact(0)), rows)?;
-    let count = passes.tiles.next_power_of_two().ilog2();
+    let lengths = (length, Length::exact(0));
+    let passes = Passes::new(call, (table, &tunings::MERGE_SORT), lengths, rows, arrays)?;
+    let (kernel, count) = (passes.kernel, passes.tiles.next_power_of_two().ilog2());
     let bytes = (length.capacity() as usize).saturating_mul(size_of::<M::Row>());
     let mut buffers: Vec<_> =
         (0..count.min(2)).map(|_| call.stream().scratch::<u8>(bytes)).collect::<Result<_>>()?;
     let spares: Vec<_> =
         buffers.iter_mut().map(|spare| call.write("scratch", spare)).collect::<Result<_>>()?;
-    let before = |pass: u32| if pass == count { null() } else { spares[pass as usize % 2].cast() };
-    passes.launch(MergeSort { to: before(0), ..passes.kernel }, passes.tiles)?;
-    passes.merge(count, |kernel| MergeSort {
-        from: before(kernel.pass),
-        to: before(kernel.pass + 1),
-        ..kernel
-    })
+    let before = |pass| if pass == count { kernel.to } else { spares[pass as usize % 2].cast() };
+    let first = MergeSort { stage: MergeStage::Sort, to: before(0), ahead: 0, ..kernel };
+    passes.launch(first, passes.tiles)?;
+    for pass in 0..count {
+        let (from, to) = (before(pass), before(pass + 1));
+        passes.merge(MergeSort { pass, is_pass: true, left: from, right: from, to, ..kernel })?;
+    }
+    passes.repair()
 }
 
 pub(crate) fn merge<M: Merged>(
@@ -212,6 +235,8 @@ pub(crate) fn merge<M: Merged>(
     table: impl Compiled<MergeSort<M>> + Copy,
     lengths: (Length, Length),
     rows: M,
+    arrays: PlainArrays<M>,
 ) -> Result<()> {
-    Passes::new(call, table, lengths, rows)?.merge(1, |kernel| kernel)
+    let passes = Passes::new(call, (table, &tunings::MERGE), lengths, rows, arrays)?;
+    passes.merge(passes.kernel).and_then(|()| passes.repair())
 }

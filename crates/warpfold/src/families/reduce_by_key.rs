@@ -142,7 +142,9 @@ pub(crate) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::It
     output: Compacted<D>,
     fold: F,
 ) -> Result<()> {
-    let tuning = call.tuning(&tunings::REDUCE_BY_KEY).limit_items_per_thread(MAX_FLAGGED_ITEMS);
+    let is_wide = size_of::<F::Accumulator>() > 4;
+    let tunings = if is_wide { &tunings::WIDE_REDUCE_BY_KEY } else { &tunings::REDUCE_BY_KEY };
+    let tuning = call.tuning(tunings).limit_items_per_thread(MAX_FLAGGED_ITEMS);
     let kernel = |tiles, look_back| ReduceByKey {
         tiles,
         look_back,

@@ -127,8 +127,7 @@ fn decode(
     values: MovedValues,
 ) -> Result<()> {
     let threads = threads(call, 256)?;
-    let survey =
-        Survey::new(call, segments, (items, u64::from(threads) * DECODED_ITEMS as u64), None)?;
-    let grid = Grid::new(blocks(call, survey.cuts.windows(), true), threads);
-    call.launch(Primitives, &DecodeRuns { cuts: survey.cuts, numbers, values, total }, grid)
+    let survey = Survey::new(call, segments, (items, u64::from(threads) * DECODED_ITEMS as u64))?;
+    let grid = Grid::new(blocks(call, survey.cuts().windows(), true), threads);
+    call.launch(Primitives, &DecodeRuns { cuts: survey.cuts(), numbers, values, total }, grid)
 }

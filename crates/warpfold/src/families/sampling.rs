@@ -166,7 +166,8 @@ fn sample<T: FloatElement, I: Index>(
                 output: I::indices(call.write("output", output)?),
                 no_weights: call.faults(check),
             };
-            let threads = threads(call, (row_len / 8).clamp(1, 512).next_multiple_of(32) as u32)?;
+            let wanted = (row_len / 8).clamp(1, 512).max(row_len / 64).min(1024);
+            let threads = threads(call, wanted.next_multiple_of(32) as u32)?;
             let grid = Grid::new(blocks(call, rows.capacity(), true), threads);
             call.launch_entry(<T::Kernels as Compiled<SampleRows<T::Item>>>::entry(), &kernel, grid)
         })

@@ -87,7 +87,9 @@ fn scan_by_key<
             let (length, input, output) = arrays.resolve::<P::Fold>(call, Some(keys.extent()))?;
             options.check(call, operator)?;
             let options = options.resolve_segmented(call, operator.identity())?;
-            let heads = (heads(call, "keys", keys)?, &tunings::SCAN_BY_KEY);
+            let is_wide = size_of::<O>() > 4;
+            let tunings = if is_wide { &tunings::WIDE_SCAN_BY_KEY } else { &tunings::SCAN_BY_KEY };
+            let heads = (heads(call, "keys", keys)?, tunings);
             let (table, arrays) =
                 (P::Table::default(), (Ragged::plain(input.0), Ragged::plain(output.0)));
             segmented_scan::launch(call, table, length, heads, arrays, operator.fold(), options)

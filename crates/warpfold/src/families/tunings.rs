@@ -16,6 +16,9 @@ pub const BYTE_SCAN: Tunings = Tunings::new(SCAN.portable, blocks(256, 56).prefe
 pub const SEGMENTED_SCAN: Tunings =
     Tunings::new(blocks(256, 44), blocks(256, 74).prefetching(AHEAD));
 pub const SCAN_BY_KEY: Tunings = Tunings::new(blocks(128, 31), blocks(320, 74).prefetching(AHEAD));
+/// As [`WIDE_REDUCE_BY_KEY`], for three blocks.
+pub const WIDE_SCAN_BY_KEY: Tunings =
+    Tunings::new(SCAN_BY_KEY.portable, blocks(256, 74).prefetching(AHEAD));
 pub const REDUCE: Tunings =
     Tunings::new(blocks(256, 31), Tuning { min_tiles: 128, ..blocks(512, 74) });
 /// Up to this many items, a reduction waits for its launch more than for memory.
@@ -36,4 +39,10 @@ pub const AXIS_SCAN: Tunings =
 pub const SOFTMAX: Tunings = Tunings::new(blocks(256, 31), blocks(256, 56));
 pub const REDUCE_BY_KEY: Tunings =
     Tunings::new(blocks(128, 31), blocks(448, 112).prefetching(AHEAD));
+/// Totals of more than a word take registers that only this many threads leave room for twice.
+pub const WIDE_REDUCE_BY_KEY: Tunings =
+    Tunings::new(REDUCE_BY_KEY.portable, blocks(320, 112).prefetching(AHEAD));
 pub const SELECT: Tunings = Tunings::new(blocks(256, 44), blocks(256, 56).prefetching(AHEAD));
+/// A thread's items are fixed, and with them the shared memory.
+pub const MERGE: Tunings = Tunings::new(blocks(288, 0), blocks(288, 0).prefetching(AHEAD));
+pub const MERGE_SORT: Tunings = Tunings::new(blocks(384, 0), blocks(384, 0).prefetching(AHEAD));

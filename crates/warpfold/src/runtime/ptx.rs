@@ -26,16 +26,20 @@ pub fn module(table: &Ptx, kernel: &'static str, tier: Tier) -> Result<String> {
     ptx.ok_or(Error::StalePtx { package: table.package, kernel })
 }
 
-/// What a kernel that calls `prefer_few_registers` is held to.
-const FEW_REGISTERS: &str = ".maxnreg 80\n";
+/// The directive that a kernel asks for with `limit_registers`.
+fn register_limit(ptx: &str) -> Option<String> {
+    let (most, _) = ptx.split_once("warpfold_registers_")?.1.split_once(';')?;
+    Some(format!(".maxnreg {most}\n"))
+}
 
 fn limit_registers(ptx: String) -> String {
-    if ptx.contains("warpfold_few_registers") { before_body(&ptx, FEW_REGISTERS) } else { ptx }
+    register_limit(&ptx).map(|limit| before_body(&ptx, &limit)).unwrap_or(ptx)
 }
 
 /// The module with its kernel held to the registers that a block of `threads` threads can have.
 pub(super) fn for_threads(ptx: &str, threads: u32) -> String {
-    before_body(&ptx.replacen(FEW_REGISTERS, "", 1), &format!(".maxntid {threads}\n"))
+    let unlimited = ptx.replacen(&register_limit(ptx).unwrap_or_default(), "", 1);
+    before_body(&unlimited, &format!(".maxntid {threads}\n"))
 }
 
 fn before_body(ptx: &str, directive: &str) -> String {
@@ -77,7 +81,7 @@ mod tests {
 
     #[test]
     fn a_wish_for_few_registers_yields_to_a_bound_on_threads() {
-        let with = |directive| format!(".entry k(\n)\n{directive}{{\nwarpfold_few_registers\n}}");
+        let with = |directive| format!(".entry k(\n)\n{directive}{{\nwarpfold_registers_80;\n}}");
         assert_eq!(limit_registers(with("")), with(".maxnreg 80\n"));
         assert_eq!(for_threads(&with(".maxnreg 80\n"), 1024), with(".maxntid 1024\n"));
     }

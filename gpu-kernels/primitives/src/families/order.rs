@@ -2,8 +2,8 @@
 
 use warpfold_device::instantiate;
 use warpfold_device::internal::order::{
-    DecodeRuns, PickSorted, Relayout, SearchSegments, SelectRanks, SortSegments, SurveyCuts,
-    TopByBlock, TopByWarp, WideRow,
+    DecodeRuns, ListRows, PickSorted, Relayout, SearchSegments, SelectRanks, SortSegments,
+    SurveyCuts, TopByBlock, TopByWarp, WideRow,
 };
 
 use super::lines;
@@ -11,6 +11,7 @@ use crate::Primitives;
 
 lines!("sort_segments_", SortSegments<T>; "narrow" => u64, "wide" => WideRow);
 lines!("top_by_block_", TopByBlock<T>; "narrow" => u64, "wide" => WideRow);
+lines!("list_rows_", ListRows<T>; "narrow" => u64, "wide" => WideRow);
 lines!("top_by_warp_", TopByWarp<T>; "narrow" => u64, "wide" => WideRow);
 lines!("rank_selection_", SelectRanks<T>; "narrow" => u32, "wide" => u64);
 instantiate!(Primitives, "survey_cuts", SurveyCuts);

@@ -20,6 +20,9 @@ use crate::{Field, Matrix, Structure, Teams};
 pub const LISTS: u32 = 4;
 /// The longest list that is merged. A turn takes as long for one list as for many.
 const LONGEST_LIST: u64 = 512;
+/// More lists than this take more lanes than a sort would, unless a turn advances several. Lists of like
+/// lengths, as a mesh gives, are taken to overlap so.
+const FEW_LISTS: u64 = 16;
 /// The column at the head of an empty list.
 const END: u32 = u32::MAX;
 
@@ -65,7 +68,8 @@ impl ClassifyRows {
                 (products + (list.end - list.start), longest.max(list.end - list.start));
         }
         let teams = Teams::covering(lists, LISTS).count().trailing_zeros();
-        (longest <= LONGEST_LIST)
+        let are_alike = 2 * products >= lists * longest;
+        (longest <= LONGEST_LIST && (lists <= FEW_LISTS || are_alike))
             .then_some((32 * teams + (products as u32 | 1).leading_zeros()) as u8)
     }
 }

@@ -47,8 +47,8 @@ impl Share {
     }
 
     #[inline(always)]
-    fn four<S: Source>(&self, source: &S, stage: &Stage, nth: u32) -> [S::Item; 4] {
-        if self.pitch == 1 {
+    fn four<S: Source>(&self, source: &S, stage: &Stage, nth: u32, is_quad: bool) -> [S::Item; 4] {
+        if is_quad {
             let (stage, position) = self.site(stage, nth);
             source.quad(&stage, position)
         } else {
@@ -68,7 +68,7 @@ impl Share {
         for_rest(0..next, |nth| visit(self.one(source, stage, nth), nth));
         while next < end {
             keep_rolled();
-            let items = self.four(source, stage, next);
+            let items = self.four(source, stage, next, self.pitch == 1);
             map_quad([0, 1, 2, 3], |step| visit(items[step as usize], next + step));
             next += 4;
         }
@@ -91,7 +91,7 @@ impl Share {
         for_rest(0..next, |nth| hold(nth, map(self.one(source, stage, nth), nth)));
         while next < end {
             keep_rolled();
-            let items = self.four(source, stage, next);
+            let items = self.four(source, stage, next, self.pitch == 1);
             let results = map_quad([0, 1, 2, 3], |step| map(items[step as usize], next + step));
             if self.pitch == 1 {
                 let (outputs, position) = self.site(outputs, next);
@@ -110,7 +110,7 @@ impl Share {
         fold.lift(item, self.line_start + self.first_step + u64::from(nth))
     }
 
-    /// The fold of the items, one after the other, so that their alignment does not change it.
+    /// The fold of the items, in an order that their alignment does not change.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn total<S: Source, F: Fold<Input = S::Item>>(
         &self,
@@ -118,9 +118,24 @@ impl Share {
         stage: &Stage,
         fold: &F,
     ) -> Option<F::Accumulator> {
-        let mut total = None;
-        self.for_each(source, stage, |item, nth| {
-            total = merge(total, Some(self.lift(fold, item, nth)), |a, b| fold.combine(a, b));
+        let (mut total, op) = (None, |left, right| fold.combine(left, right));
+        if size_of::<F::Accumulator>() <= 8 {
+            self.for_each(source, stage, |item, nth| {
+                total = merge(total, Some(self.lift(fold, item, nth)), op);
+            });
+            return opaque(total);
+        }
+        // A wide fold takes pairs first. Much of that is known when it is compiled: a variance's weights, say.
+        let (mut next, is_quad) = (0, self.pitch == 1 && self.position.is_multiple_of(4));
+        while next + 4 <= self.count {
+            keep_rolled();
+            let items = self.four(source, stage, next, is_quad);
+            let [a, b, c, d] =
+                map_quad([0, 1, 2, 3], |step| self.lift(fold, items[step as usize], next + step));
+            (total, next) = (merge(total, Some(op(op(a, b), op(c, d))), op), next + 4);
+        }
+        for_rest(next..self.count, |nth| {
+            total = merge(total, Some(self.lift(fold, self.one(source, stage, nth), nth)), op);
         });
         opaque(total)
     }

@@ -48,7 +48,7 @@ impl<T: Copy> Window<T> {
         let head = (aligned - from.address()) as u32;
         let body = bytes.saturating_sub(head) & !15;
         warp.sync();
-        WarpCopy::fetch(warp, to.skip(head), Global::at(aligned), body);
+        WarpCopy::fetch_items::<u32>(warp, to.skip(head).cast(), Global::at(aligned), body / 4);
         // The few bytes before that and after it, in one load.
         let edge = if warp.lane() < head { warp.lane() } else { warp.lane() + body };
         if edge < bytes {

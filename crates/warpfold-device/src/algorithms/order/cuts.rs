@@ -6,7 +6,7 @@
 
 use core::ops::Range;
 
-use crate::grid::{Length, Offsets, Segments, tasks};
+use crate::grid::{Indices, Length, Segments, tasks};
 use crate::simt::Global;
 use crate::thread::{div_rem, partition_point};
 use crate::{Block, Kernel};
@@ -29,9 +29,14 @@ pub struct Cuts {
 }
 
 /// [`Cuts`] with their lengths read.
-pub(crate) struct CutPieces<'a> {
-    cuts: &'a Cuts,
-    offsets: Offsets<'a>,
+#[derive(Clone, Copy)]
+pub(crate) struct CutPieces {
+    offsets: Indices,
+    begins: Indices,
+    fixed_len: u64,
+    part_items: u64,
+    survey: Global<u64>,
+    segments: u64,
     pub items: u64,
     pub count: u64,
 }
@@ -39,6 +44,8 @@ pub(crate) struct CutPieces<'a> {
 /// A part of a long piece.
 #[derive(Clone, Copy)]
 pub(super) struct LongPart {
+    /// In place of an `Option`, whose unwritten payload would hold registers through every loop around it.
+    pub exists: bool,
     pub piece: u64,
     /// Where the piece starts, and its length.
     pub start: u64,
@@ -48,6 +55,14 @@ pub(super) struct LongPart {
     pub number: u64,
 }
 
+impl LongPart {
+    /// Its items within the piece: none unless it exists.
+    #[inline(always)]
+    pub fn items(&self, part_items: u64) -> Range<u64> {
+        if self.exists { self.offset..self.len.min(self.offset + part_items) } else { 0..0 }
+    }
+}
+
 impl Cuts {
     /// Whether the survey found a wrong offset, so that no piece may be used.
     #[inline(always)]
@@ -55,15 +70,35 @@ impl Cuts {
         !self.survey.is_null() && self.survey.load(0) != 0
     }
 
+    /// Reports lengths beyond their capacities, which [`reread`](Self::reread) does not. Returns whether
+    /// the pieces may be used.
     #[inline(always)]
-    pub(crate) fn read(&self) -> CutPieces<'_> {
-        let offsets = self.segments.read();
+    pub(crate) fn check(&self) -> bool {
+        self.read();
+        !self.are_wrong()
+    }
+
+    #[inline(always)]
+    pub(crate) fn read(&self) -> CutPieces {
+        self.pieces(self.segments.read().count, self.items.get())
+    }
+
+    #[inline(always)]
+    pub(crate) fn reread(&self) -> CutPieces {
+        let Segments { entries, extra_entries, .. } = self.segments;
+        self.pieces(entries.reread().saturating_sub(extra_entries), self.items.reread())
+    }
+
+    #[inline(always)]
+    fn pieces(&self, segments: u64, items: u64) -> CutPieces {
+        let Self { part_items, survey, .. } = *self;
+        let Segments { offsets, begins, fixed_len, .. } = self.segments;
         let count = match (self.survey.is_null(), self.segments.begins.is_none()) {
-            (true, _) => offsets.count,
-            (false, true) => offsets.count + 2,
-            (false, false) => 2 * offsets.count + 1,
+            (true, _) => segments,
+            (false, true) => segments + 2,
+            (false, false) => 2 * segments + 1,
         };
-        CutPieces { cuts: self, offsets, items: self.items.get(), count }
+        CutPieces { offsets, begins, fixed_len, part_items, survey, segments, items, count }
     }
 
     pub fn windows(&self) -> u64 {
@@ -71,38 +106,38 @@ impl Cuts {
     }
 }
 
-impl CutPieces<'_> {
+impl CutPieces {
     #[inline(always)]
     fn is_fixed(&self) -> bool {
-        self.cuts.survey.is_null()
+        self.survey.is_null()
     }
 
     #[inline(always)]
     fn are_ranges(&self) -> bool {
-        !self.cuts.segments.begins.is_none()
+        !self.begins.is_none()
     }
 
     #[inline(always)]
     pub fn segments(&self) -> u64 {
-        self.offsets.count
+        self.segments
     }
 
     /// No segment is longer, unless it is not long.
     #[inline(always)]
     pub fn longest(&self) -> u64 {
-        if self.is_fixed() { self.cuts.segments.fixed_len } else { self.cuts.survey.load(1) }
+        if self.is_fixed() { self.fixed_len } else { self.survey.load(1) }
     }
 
     /// The windows that hold items.
     #[inline(always)]
     pub fn windows(&self) -> u64 {
-        div_rem(self.items + self.cuts.part_items - 1, self.cuts.part_items).0
+        div_rem(self.items + self.part_items - 1, self.part_items).0
     }
 
     /// Where a piece starts. The one after the last starts at the array's end.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn start(&self, piece: u64) -> u64 {
-        let Segments { offsets, begins, fixed_len, .. } = self.cuts.segments;
+        let Self { offsets, begins, fixed_len, .. } = *self;
         if self.is_fixed() {
             self.items.min(piece * fixed_len)
         } else if piece == 0 {
@@ -128,7 +163,7 @@ impl CutPieces<'_> {
     /// The number of a piece that is no gap among the segments.
     #[inline(always)]
     pub fn segment_number(&self, piece: u64) -> u64 {
-        if self.are_ranges() { piece / 2 } else { piece - u64::from(!self.is_fixed()) }
+        if self.are_ranges() { piece / 2 } else { piece.wrapping_sub((!self.is_fixed()).into()) }
     }
 
     #[inline(always)]
@@ -142,7 +177,7 @@ impl CutPieces<'_> {
     #[inline(always)]
     pub fn piece_at(&self, position: u64) -> u64 {
         if self.is_fixed() {
-            return div_rem(position, self.cuts.segments.fixed_len).0.min(self.count);
+            return div_rem(position, self.fixed_len).0.min(self.count);
         }
         partition_point(1..self.count, |piece| self.start(piece) <= position) - 1
     }
@@ -151,32 +186,34 @@ impl CutPieces<'_> {
     #[inline(always)]
     pub fn covering(&self, window: u64) -> u64 {
         match self.is_fixed() {
-            true => self.piece_at(window * self.cuts.part_items),
-            false => self.cuts.survey.load(SURVEY_WORDS + window),
+            true => self.piece_at(window * self.part_items),
+            false => self.survey.load(SURVEY_WORDS + window),
         }
     }
 
     /// The first part of a piece, or a later one, that starts in `window`.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(super) fn part(&self, window: u64, is_first: bool) -> Option<LongPart> {
-        let part_items = self.cuts.part_items;
+    pub(super) fn part(&self, window: u64, is_first: bool) -> LongPart {
+        let part_items = self.part_items;
         // A long piece that starts in this window reaches the next.
         let piece = self.covering(window + u64::from(is_first));
         let (start, end) = (self.start(piece), self.start(piece + 1));
         let number = window.wrapping_sub(div_rem(start, part_items).0);
         let (len, offset) = (end - start, number.wrapping_mul(part_items));
         let exists = len > part_items && is_first == (number == 0) && offset < len;
-        exists.then_some(LongPart { piece, start, len, offset, number })
+        LongPart { exists, piece, start, len, offset, number }
     }
 
     /// The same, unless the piece is a gap.
     #[inline(always)]
-    pub(super) fn segment_part(&self, window: u64, is_first: bool) -> Option<LongPart> {
-        self.part(window, is_first).filter(|part| !self.is_gap(part.piece))
+    pub(super) fn segment_part(&self, window: u64, is_first: bool) -> LongPart {
+        let part = self.part(window, is_first);
+        LongPart { exists: part.exists && !self.is_gap(part.piece), ..part }
     }
 }
 
-/// Checks the offsets, and fills the survey, which starts as zeros. Any grid will do.
+/// Checks the offsets, and fills the survey. Any grid will do. Unless that is one block, the survey
+/// starts as zeros.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct SurveyCuts {
@@ -193,10 +230,15 @@ impl Kernel for SurveyCuts {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
         let (pieces, survey) = (self.cuts.read(), self.cuts.survey);
+        let offsets = self.cuts.segments.read();
+        if block.count() == 1 {
+            tasks::of_thread(block, SURVEY_WORDS).for_each(|word| survey.store(word, 0));
+            block.sync();
+        }
         let mut is_wrong = !self.any_wrong.is_null() && self.any_wrong.load(0) != 0;
         for segment in tasks::of_thread(block, pieces.segments()) {
-            let items = pieces.offsets.segment(segment);
-            is_wrong |= items.is_empty() && pieces.offsets.is_wrong(segment);
+            let items = offsets.segment(segment);
+            is_wrong |= items.is_empty() && offsets.is_wrong(segment);
             if items.end - items.start > self.cuts.part_items {
                 survey.fetch_max(1, items.end - items.start);
             }

@@ -3,7 +3,7 @@
 use core::ops::{BitAnd, BitOr, BitXor, Not, Range, Shl, Shr};
 
 use crate::number::{Bf16, F16, Number};
-use crate::simt::Global;
+use crate::simt::{Global, opaque};
 use crate::sources::numeric::Encoding;
 use crate::thread::unrolled;
 
@@ -72,8 +72,6 @@ pub struct OrderedKeys<W> {
     encoding: Encoding,
     /// The sign bit of a float, or zero.
     sign: W,
-    /// Bits above this are a negative float's.
-    negative: W,
     /// A magnitude above this is a NaN.
     infinity: W,
     flip: W,
@@ -107,7 +105,6 @@ impl<W: Radix> OrderedKeys<W> {
             bytes,
             encoding,
             sign: infinity.map_or(W::ZERO, |_| top),
-            negative: infinity.map_or(all, |_| top),
             infinity: infinity.map_or(all, aligned),
             flip: if is_descending { !flip } else { flip },
             compared: aligned(below(bits.end) & !below(bits.start)),
@@ -122,33 +119,57 @@ impl<W: Radix> OrderedKeys<W> {
     }
 
     /// The radixes of the keys at `first + step * STRIDE`, as far as those are before `first + len`.
-    /// The others are arbitrary.
+    /// The last key stands in for the others, unless there is none.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn radixes<const N: usize, const STRIDE: u32>(
         &self,
         first: u64,
         len: u32,
     ) -> [W; N] {
-        let bits: [W; N] = by_bytes!(self.bytes, W, Bits => {
-            let keys = self.array.cast::<Bits>().skip(first);
-            let load = |at: u32| if at < len { keys.load(at.into()) } else { 0 };
-            let keys: [Bits; N] = unrolled(|step| load(step * STRIDE));
-            let unused = W::BITS.saturating_sub(Bits::BITS);
-            unrolled(|step| W::low(keys[step as usize].convert()) << unused)
-        });
-        unrolled(|step| self.radix_of(bits[step as usize]))
+        let bits = match opaque(len) {
+            0 => [W::ZERO; N],
+            len if len > (N as u32 - 1) * STRIDE => self.bits(first, |step| (step * STRIDE).into()),
+            len => self.bits(first, |step| (step * STRIDE).min(len - 1).into()),
+        };
+        self.radixes_of(bits)
+    }
+
+    /// The radixes of the keys at these distances from `first`.
+    #[inline(always)]
+    pub(super) fn radixes_at<const N: usize>(&self, first: u64, places: &[u64; N]) -> [W; N] {
+        self.radixes_of(self.bits(first, |step| places[step as usize]))
     }
 
     #[inline(always)]
     pub(super) fn radix(&self, index: u64) -> W {
-        self.radixes::<1, 0>(index, 1)[0]
+        self.radixes_at(index, &[0])[0]
+    }
+
+    /// No load has a condition, so all are in flight together.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn bits<const N: usize>(&self, first: u64, place: impl Fn(u32) -> u64) -> [W; N] {
+        by_bytes!(self.bytes, W, Bits => {
+            let keys = opaque(self.array.cast::<Bits>().skip(first));
+            let unused = W::BITS.saturating_sub(Bits::BITS);
+            let keys: [Bits; N] = unrolled(|step| keys.load(place(step)));
+            unrolled(|step| W::low(keys[step as usize].convert()) << unused)
+        })
     }
 
     #[inline(always)]
-    fn radix_of(&self, bits: W) -> W {
-        let ordered = if bits > self.negative { !bits } else { bits | self.sign };
-        let ordered = if bits & !self.sign > self.infinity { !W::ZERO } else { ordered };
-        (ordered ^ self.flip) & self.compared
+    fn radixes_of<const N: usize>(&self, bits: [W; N]) -> [W; N] {
+        let is_float = self.sign != W::ZERO;
+        let ordered =
+            if is_float { unrolled(|step| self.ordered(bits[step as usize])) } else { bits };
+        unrolled(|step| (ordered[step as usize] ^ self.flip) & self.compared)
+    }
+
+    /// The bits of a float as an integer that ascends with it.
+    #[inline(always)]
+    fn ordered(&self, bits: W) -> W {
+        let sign = !(!W::ZERO >> 1);
+        let ordered = if bits > sign { !bits } else { bits | sign };
+        if bits & !sign > self.infinity { !W::ZERO } else { ordered }
     }
 
     /// The bits of a key that has this radix.

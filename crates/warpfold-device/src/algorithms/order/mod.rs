@@ -4,8 +4,10 @@
 //! what a stable sort would. The type of the keys is a run-time parameter.
 #![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
+mod chores;
 mod cuts;
 mod keys;
+mod lists;
 mod pick;
 mod ranks;
 mod relayout;
@@ -14,11 +16,15 @@ mod rows;
 mod search;
 mod select;
 mod sort;
+mod sort_batches;
+mod sort_passes;
 mod top_block;
+mod top_pool;
 mod top_warp;
 
 pub use cuts::{Cuts, PIECES_AN_ITEM, SURVEY_WORDS, SurveyCuts};
 pub use keys::{OrderedKeys, Radix};
+pub use lists::{ListRows, ListStage, RowLists, sampled_index};
 pub use pick::PickSorted;
 pub use ranks::{MAX_RANKS, WantedRanks};
 pub use relayout::Relayout;
@@ -26,6 +32,6 @@ pub use results::{MovedValues, OrderResults};
 pub use rows::{KeyRow, WideRow};
 pub use search::SearchSegments;
 pub use select::{SelectRanks, SelectStage};
-pub use sort::SortSegments;
+pub use sort::{SortSegments, SortStage};
 pub use top_block::{TopByBlock, TopStage};
 pub use top_warp::TopByWarp;

@@ -18,6 +18,8 @@ pub struct PickSorted {
     pub keys: OrderedKeys<u64>,
     /// The indices that sort each segment.
     pub order: Indices,
+    /// From those of one segment to the next one's, or zero if they lie as the keys do.
+    pub order_stride: u64,
     pub ranks: WantedRanks,
     pub results: OrderResults,
 }
@@ -34,9 +36,11 @@ impl Kernel for PickSorted {
         for task in tasks::of_thread(block, pieces.segments() * each_has) {
             let (segment, nth) = div_rem(task, each_has);
             let Range { start, end } = pieces.segment(segment);
+            let first = if self.order_stride == 0 { start } else { segment * self.order_stride };
             let placed = |rank: u64| {
-                let index = self.order.load(start + rank);
-                Placed { radix: self.keys.radix(start + index), source: start + index, index }
+                let index = self.order.load(first + rank);
+                let source = start + index;
+                Placed { radix: self.keys.radix(source), source, index, rank: 0 }
             };
             let (len, result) = (end - start, (segment, nth as u32));
             if is_top {

@@ -1,9 +1,11 @@
 //! Writing keys, values and indices in the order of their rows.
 
+use core::mem::MaybeUninit;
+
 use super::keys::by_bytes;
 use super::{OrderedKeys, Radix};
 use crate::grid::Indices;
-use crate::simt::{Block, Global, keep_rolled, rolled};
+use crate::simt::{Block, Global, keep_rolled, opaque, rolled};
 use crate::thread::{each, unrolled};
 
 /// Values that go where their keys do. They move by size alone.
@@ -35,18 +37,25 @@ impl MovedValues {
         from: impl Fn(u32) -> u64,
         to: impl Fn(u32) -> u64,
     ) {
-        let pieces = u64::from(self.pieces);
-        rolled(self.pieces, |piece| {
+        let bytes = u64::from(self.pieces * self.piece_bytes);
+        let place = |array: Global<u8>, index: u64| array.skip(index.wrapping_mul(bytes));
+        let mut places: [_; N] =
+            unrolled(|step| (place(self.from, from(step)), place(self.to, to(step))));
+        rolled(self.pieces, |_| {
             by_bytes!(self.piece_bytes, u64, Bits => {
-                let input = self.from.cast::<Bits>().skip(piece.into());
-                let output = self.to.cast::<Bits>().skip(piece.into());
-                let load = |step| if exists(step) { input.load(from(step) * pieces) } else { 0 };
+                let load = |step| match exists(step) {
+                    true => places[step as usize].0.cast().load(0),
+                    false => MaybeUninit::<Bits>::zeroed(),
+                };
                 each(&unrolled::<_, N>(load), |step, value| {
                     if exists(step) {
-                        output.store(to(step) * pieces, value);
+                        places[step as usize].1.cast().store(0, value);
                     }
                 });
-            })
+            });
+            let next = |place: Global<u8>| place.skip(self.piece_bytes.into());
+            places =
+                unrolled(|step| (next(places[step as usize].0), next(places[step as usize].1)));
         });
     }
 }
@@ -67,10 +76,13 @@ pub(super) struct Placed<W> {
     /// Its index in the input, and in its segment.
     pub source: u64,
     pub index: u64,
+    /// Its place in the output, from the first that is being written.
+    pub rank: u32,
 }
 
 impl OrderResults {
-    /// Writes `placed(rank)` at `first + rank`, for the ranks `own + step * stride` that are below `len`.
+    /// Writes `placed(nth)`, for `own` and each `own + step * stride` that is below `len`. Ranks count
+    /// from `first`.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn write<W: Radix, const N: usize>(
         &self,
@@ -79,17 +91,19 @@ impl OrderResults {
         (own, stride): (u32, u32),
         placed: impl Fn(u32) -> Placed<W>,
     ) {
-        let exists = |step: u32| own + step * stride < len;
-        let to = |step: u32| first + u64::from(own + step * stride);
-        let placed: [_; N] = unrolled(|step| placed((own + step * stride).min(len - 1)));
+        let exists = |step: u32| step == 0 || own + step * stride < len;
+        let nothing = Placed { radix: W::ZERO, source: 0, index: 0, rank: 0 };
+        let placed: [_; N] =
+            unrolled(|step| if exists(step) { placed(own + step * stride) } else { nothing });
+        let to = |step: u32| first + u64::from(placed[step as usize].rank);
         self.values.copy::<N>(exists, |step| placed[step as usize].source, to);
         if !self.keys.is_null() {
             by_bytes!(keys.bytes, W, Bits => each(&placed, |step, Placed { radix, source, .. }| {
-                let key = match keys.is_shared(radix) {
-                    true => keys.array.cast().load(source),
-                    false => keys.bits_of(radix) as Bits,
-                };
                 if exists(step) {
+                    let key = match keys.is_shared(radix) {
+                        true => keys.array.cast().load(source),
+                        false => keys.bits_of(radix) as Bits,
+                    };
                     self.keys.cast().store(to(step), key);
                 }
             }));
@@ -103,7 +117,7 @@ impl OrderResults {
         }
     }
 
-    /// The same for all ranks below `len`, by a block.
+    /// The same for all numbers below `len`, by a block.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn write_all<W: Radix>(
         &self,
@@ -112,10 +126,15 @@ impl OrderResults {
         (first, len): (u64, u32),
         placed: impl Fn(u32) -> Placed<W>,
     ) {
-        let mut own = block.thread();
+        let mut own = opaque(block.thread());
         while own < len {
             keep_rolled();
-            self.write::<W, 4>(keys, (first, len), (own, block.threads()), &placed);
+            opaque(*self).write::<W, 4>(
+                &opaque(*keys),
+                (first, len),
+                (own, block.threads()),
+                &placed,
+            );
             own += 4 * block.threads();
         }
     }

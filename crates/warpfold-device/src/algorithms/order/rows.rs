@@ -1,14 +1,16 @@
 //! A key's radix and its index, as one number.
 
 use super::Radix;
+use crate::simt::{Shared, keep_rolled};
+use crate::thread::{each, unrolled};
 
 /// Orders by radix, and then by index.
 pub trait KeyRow: Copy + 'static {
     type Radix: Radix;
     /// After every real row.
     const LAST: Self;
-    /// The rows that a thread holds.
-    const ITEMS: u32 = 128 / size_of::<Self>() as u32;
+    /// The rows that a thread holds: an odd number, so that threads start in different banks.
+    const ITEMS: u32 = if size_of::<Self>() == 8 { 15 } else { 9 };
 
     fn new(radix: Self::Radix, index: u64) -> Self;
     /// The inverse of [`new`](Self::new), for keys that have the bits `mask`.
@@ -18,6 +20,21 @@ pub trait KeyRow: Copy + 'static {
     /// The inverse of [`in_tile`](Self::in_tile).
     fn tile_parts(self) -> (u32, Self::Radix, u32);
     fn precedes(self, other: Self) -> bool;
+    /// The row with one of its bits cleared.
+    fn without(self, bit: u32) -> Self;
+
+    /// How many of `count` rows, a multiple of four, precede this one.
+    #[inline(always)]
+    fn rank_among(self, mut rows: Shared<Self>, count: u32) -> u32 {
+        let (end, mut rank) = (rows.skip(count), 0);
+        while rows.address() < end.address() {
+            keep_rolled();
+            let others: [Self; 4] = unrolled(|nth| rows.load(nth));
+            each(&others, |_, other| rank += u32::from(other.precedes(self)));
+            rows = rows.skip(4);
+        }
+        rank
+    }
 
     #[inline(always)]
     fn earlier(self, other: Self) -> Self {
@@ -53,6 +70,11 @@ impl KeyRow for u64 {
     #[inline(always)]
     fn precedes(self, other: Self) -> bool {
         self < other
+    }
+
+    #[inline(always)]
+    fn without(self, bit: u32) -> Self {
+        self & !(1 << bit)
     }
 }
 
@@ -92,15 +114,23 @@ impl KeyRow for WideRow {
     fn precedes(self, other: Self) -> bool {
         (self.high < other.high) | ((self.high == other.high) & (self.low < other.low))
     }
+
+    #[inline(always)]
+    fn without(self, bit: u32) -> Self {
+        match bit.checked_sub(u64::BITS) {
+            Some(bit) => Self { high: self.high.without(bit), ..self },
+            None => Self { low: self.low.without(bit), ..self },
+        }
+    }
 }
 
 /// Calls `$kernel.$method::<N>(..)` with the [`KeyRow::ITEMS`] of `$row`.
 macro_rules! with_items {
     ($row:ty, $kernel:ident.$method:ident($($argument:expr),*)) => {
-        if const { <$row as $crate::algorithms::order::KeyRow>::ITEMS == 16 } {
-            $kernel.$method::<16>($($argument),*)
+        if const { <$row as $crate::algorithms::order::KeyRow>::ITEMS == 15 } {
+            $kernel.$method::<15>($($argument),*)
         } else {
-            $kernel.$method::<8>($($argument),*)
+            $kernel.$method::<9>($($argument),*)
         }
     };
 }

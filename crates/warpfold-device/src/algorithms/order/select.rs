@@ -2,12 +2,13 @@
 
 use core::ops::Range;
 
-use super::cuts::CutPieces;
+use super::chores::Chores;
+use super::cuts::LongPart;
 use super::ranks::Neighbours;
 use super::{Cuts, OrderedKeys, Radix, WantedRanks};
+use crate::algorithms::merge_tiles::first_position;
 use crate::block::{BlockHistogram, BlockSums};
-use crate::grid::tasks;
-use crate::simt::{LANES, keep_rolled, opaque, rolled};
+use crate::simt::{LANES, keep_rolled, limit_registers, opaque, rolled};
 use crate::thread::{div_rem, each};
 use crate::warp::WarpReduce;
 use crate::{Block, Global, Kernel, Shared};
@@ -41,12 +42,14 @@ pub struct SelectRanks<W> {
 }
 
 /// One rank of one segment.
+#[derive(Clone, Copy)]
 struct Quest {
     segment: u64,
     nth: u32,
-    items: Range<u64>,
-    /// Those that this block counts.
-    own: Range<u64>,
+    start: u64,
+    len: u64,
+    /// Where the items that this block counts start and end.
+    own: (u64, u64),
 }
 
 struct Counters {
@@ -66,24 +69,15 @@ impl<W: Radix> Kernel for SelectRanks<W> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
-        if self.cuts.are_wrong() {
+        limit_registers::<72>();
+        if !self.cuts.check() {
             return;
         }
-        let pieces = self.cuts.read();
         let (bins, sums) = (BlockHistogram::new(block, SELECT_BINS, 1), BlockSums::new(block));
         let counters = Counters { bins, sums, notes: block.shared(4) };
-        let (units, slots) = match self.stage {
-            SelectStage::Count => (pieces.windows(), 2),
-            SelectStage::Finish => (pieces.segments(), 1),
-        };
-        for task in tasks::of_block(block, units * u64::from(self.ranks.count)) {
-            let (unit, nth) = div_rem(task, self.ranks.count.into());
-            rolled(slots, |slot| {
-                if let Some(quest) = self.quest(&pieces, (unit, slot == 0), nth as u32) {
-                    self.pursue(block, &counters, &quest);
-                    block.sync();
-                }
-            });
+        let mut chores = Chores::new(block);
+        while opaque(*self).do_next(block, &counters, &mut chores) {
+            keep_rolled();
         }
     }
 }
@@ -100,21 +94,34 @@ impl<W: Radix> SelectRanks<W> {
         (2 + self.passes() * SELECT_BINS).into()
     }
 
-    #[inline(always)]
-    fn quest(&self, pieces: &CutPieces, (unit, is_first): (u64, bool), nth: u32) -> Option<Quest> {
-        if self.stage == SelectStage::Finish {
-            let items = pieces.segment(unit);
-            return Some(Quest { segment: unit, nth, own: items.clone(), items });
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn do_next(&self, block: &Block, counters: &Counters, chores: &mut Chores) -> bool {
+        let (pieces, lane) = (self.cuts.reread(), block.warp().lane());
+        let (unit, nth) = div_rem(chores.task, self.ranks.count.into());
+        let (nth, finishes) = (nth as u32, self.stage == SelectStage::Finish);
+        if unit >= if finishes { pieces.segments() } else { pieces.windows() } {
+            return false;
         }
-        let part = pieces.segment_part(unit, is_first)?;
-        let (items, first) = (part.start..part.start + part.len, part.start + part.offset);
-        let own = first..items.end.min(first + self.cuts.part_items);
-        Some(Quest { segment: pieces.segment_number(part.piece), nth, items, own })
+        let (own, exists) = if finishes {
+            let Range { start, end } = pieces.segment(unit);
+            (Quest { segment: unit, nth, start, len: end - start, own: (start, end) }, lane == 0)
+        } else {
+            let part @ LongPart { start, len, .. } = pieces.segment_part(unit, lane == 0);
+            let (segment, own) =
+                (pieces.segment_number(part.piece), part.items(self.cuts.part_items));
+            let own = (start + own.start, start + own.end);
+            (Quest { segment, nth, start, len, own }, part.exists && lane < 2)
+        };
+        if let (quest, true) = chores.take(block, own, exists) {
+            self.pursue(block, counters, &quest);
+            block.sync();
+        }
+        true
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn pursue(&self, block: &Block, counters: &Counters, quest: &Quest) {
-        let (len, result) = (quest.items.end - quest.items.start, (quest.segment, quest.nth));
+        let (len, result) = (quest.len, (quest.segment, quest.nth));
         let writes = || opaque(block.thread()) == 0 && self.stage == SelectStage::Finish;
         let Some(place) = self.ranks.place(len, quest.nth) else {
             if writes() {
@@ -132,7 +139,7 @@ impl<W: Radix> SelectRanks<W> {
             let is_last = pass + 1 == self.passes();
             let totals = tally.skip((2 + pass * SELECT_BINS).into());
             if !is_long || self.stage == SelectStage::Count && pass == self.pass {
-                self.count(block, counters, quest.own.clone(), (low, shift..above));
+                self.count(block, counters, quest.own.0..quest.own.1, (low, shift..above));
                 if is_long {
                     return counters.add_to(block, totals, is_last.then_some(tally));
                 }
@@ -165,7 +172,7 @@ impl<W: Radix> SelectRanks<W> {
     fn tally(&self, quest: &Quest) -> Global<u64> {
         let slot = match self.cuts.survey.is_null() {
             true => quest.segment,
-            false => div_rem(quest.items.start, self.cuts.part_items).0,
+            false => div_rem(quest.start, self.cuts.part_items).0,
         };
         let nth = slot * u64::from(self.ranks.count) + u64::from(quest.nth);
         self.tallies.skip(nth * self.tally_words())
@@ -187,19 +194,24 @@ impl<W: Radix> SelectRanks<W> {
         block.sync();
         let (warp, free) = (block.warp(), !W::ZERO >> (W::BITS - bits.end));
         let (mut next, mut greatest) = (!W::ZERO, W::ZERO);
-        let mut own = items.start + u64::from(warp.index() * LANES * BATCH as u32 + warp.lane());
+        let wants_neighbours = !self.ranks.is_kth && bits.start == self.keys.unused_bits();
+        let mut own = items.start + u64::from(first_position::<BATCH>(block));
         while own < items.end {
             keep_rolled();
             let len = (items.end - own).min(u32::MAX.into()) as u32;
-            each(&self.keys.radixes::<BATCH, LANES>(own, len), |step, radix| {
-                if step * LANES < len {
-                    if radix & !free == prefix {
-                        counters.bins.add(((radix & free) >> bits.start).into() as u32);
-                    }
-                    next = if radix > prefix | free { next.min(radix) } else { next };
-                    greatest = greatest.max(radix);
+            let radixes = self.keys.radixes::<BATCH, LANES>(own, len);
+            each(&radixes, |step, radix| {
+                if (step * LANES < len) & (radix & !free == prefix) {
+                    counters.bins.add(((radix & free) >> bits.start).into() as u32);
                 }
             });
+            // A key past the end is the last again.
+            if wants_neighbours {
+                each(&radixes, |_, radix| {
+                    next = if radix > prefix | free { next.min(radix) } else { next };
+                    greatest = greatest.max(radix);
+                });
+            }
             own += u64::from(block.threads() * BATCH as u32);
         }
         let (next, greatest) = WarpReduce::reduce(warp, (next, greatest), |left, right| {

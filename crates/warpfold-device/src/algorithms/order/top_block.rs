@@ -5,17 +5,18 @@
 
 use core::ops::Range;
 
+use super::chores::Chores;
 use super::cuts::CutPieces;
 use super::results::Placed;
 use super::rows::with_items;
-use super::top_warp::sort_lanes;
-use super::{Cuts, KeyRow, OrderResults, OrderedKeys};
-use crate::block::{BlockMergeSort, BlockSums};
-use crate::grid::{Length, tasks};
-use crate::simt::{LANES, keep_rolled, opaque, probe};
+use super::top_pool::Pool;
+use super::{Cuts, KeyRow, OrderResults, OrderedKeys, RowLists, sampled_index};
+use crate::algorithms::merge_tiles::first_position;
+use crate::grid::Length;
+use crate::simt::{LANES, keep_rolled, limit_registers, opaque, probe};
 use crate::thread::{div_rem, each, unrolled};
-use crate::warp::{Comparator, WarpCopy};
-use crate::{Block, Global, Kernel, Shared};
+use crate::warp::WarpCopy;
+use crate::{Block, Kernel};
 
 /// How many tiles ahead the keys are fetched into the L2 cache.
 const TILES_AHEAD: u64 = 2;
@@ -29,6 +30,10 @@ pub enum TopStage {
     Parts,
     /// From those to the results.
     Long,
+    /// From each segment's sample to the bound of its list.
+    Sample,
+    /// From each list to the results.
+    List,
 }
 
 /// Any grid will do whose blocks hold twice `k` rows.
@@ -41,28 +46,22 @@ pub struct TopByBlock<R: KeyRow> {
     pub results: OrderResults,
     /// Its capacity is the distance between two segments' results.
     pub k: Length,
-    /// `2 * k` for each window. Those of a segment start at its first window's.
-    pub candidates: Global<R>,
+    /// Without lists, its rows are `2 * k` candidates for each window. Those of a segment start at its
+    /// first window's.
+    pub lists: RowLists<R>,
 }
 
 /// The search of one block.
+#[derive(Clone, Copy)]
 struct Search {
     segment: u64,
     /// Where the segment starts.
     start: u64,
-    /// The items within the segment, or its candidates.
-    items: Range<u64>,
+    /// The items within the segment, its sample or its candidates.
+    first: u64,
+    len: u64,
     /// The first candidate that it writes or reads.
     candidate: u64,
-}
-
-/// The best rows so far, in no order.
-struct Pool<R, const N: usize> {
-    rows: BlockMergeSort<R, N>,
-    /// How many have been offered a place, which may be more than there are.
-    offered: Shared<u32>,
-    sums: BlockSums<u32>,
-    k: u32,
 }
 
 impl<R: KeyRow> Kernel for TopByBlock<R> {
@@ -72,76 +71,87 @@ impl<R: KeyRow> Kernel for TopByBlock<R> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
-        if self.cuts.are_wrong() {
+        limit_registers::<72>();
+        if !self.cuts.check() {
             return;
         }
-        let pieces = self.cuts.read();
-        with_items!(R, self.search_all(block, &pieces));
+        with_items!(R, self.search_all(block));
     }
 }
 
 impl<R: KeyRow> TopByBlock<R> {
     fn pool_bytes<const N: usize>(&self, threads: u32) -> u32 {
-        BlockMergeSort::<R, N>::shared_bytes(threads)
-            + Shared::<u32>::bytes(1)
-            + BlockSums::<u32>::SHARED_BYTES
+        Pool::<R, N>::shared_bytes(threads)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn search_all<const N: usize>(&self, block: &Block, pieces: &CutPieces) {
-        let (rows, offered) = (BlockMergeSort::<R, N>::new(block), block.shared(1));
-        let pool = Pool { rows, offered, sums: BlockSums::new(block), k: self.k.get() as u32 };
-        let count = match self.stage {
-            _ if pool.k == 0 => 0,
-            TopStage::Short => pieces.segments(),
-            _ => pieces.windows(),
-        };
-        for task in tasks::of_block(block, count) {
-            let mut slots = if self.stage == TopStage::Parts { 2 } else { 1 };
-            while slots > 0 {
-                keep_rolled();
-                slots -= 1;
-                if let Some(search) = self.search(pieces, task, slots == 0, pool.k.into()) {
-                    let found = self.find(block, &pool, &search);
-                    self.write(block, &pool, &search, found);
-                    block.sync();
-                }
-            }
+    fn search_all<const N: usize>(&self, block: &Block) {
+        let k = if self.stage == TopStage::Sample { self.lists.rank } else { self.k.get() as u32 };
+        let (pool, mut chores) = (Pool::<R, N>::new(block, k), Chores::new(block));
+        while k > 0 && opaque(*self).do_next(block, &opaque(pool), &mut chores) {
+            keep_rolled();
         }
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn search(&self, pieces: &CutPieces, task: u64, is_first: bool, k: u64) -> Option<Search> {
+    fn do_next<const N: usize>(
+        &self,
+        block: &Block,
+        pool: &Pool<R, N>,
+        chores: &mut Chores,
+    ) -> bool {
+        let (pieces, lane) = (self.cuts.reread(), block.warp().lane());
+        let is_by_window = matches!(self.stage, TopStage::Parts | TopStage::Long);
+        if chores.task >= if is_by_window { pieces.windows() } else { pieces.segments() } {
+            return false;
+        }
+        let own = self.search(&pieces, chores.task, lane == 0, pool.k.into());
+        let is_asked = lane <= u32::from(self.stage == TopStage::Parts);
+        let exists = is_asked && (own.len > 0 || self.stage == TopStage::Sample);
+        if let (search, true) = chores.take(block, own, exists) {
+            let found = if search.len == 0 { 0 } else { self.find(block, pool, &search) };
+            opaque(*self).write(block, pool, &opaque(search), found);
+            block.sync();
+        }
+        true
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn search(&self, pieces: &CutPieces, task: u64, is_first: bool, k: u64) -> Search {
         let part_items = self.cuts.part_items;
-        if self.stage == TopStage::Short {
-            let Range { start, end } = pieces.segment(task);
-            let search = Search { segment: task, start, items: 0..end - start, candidate: 0 };
-            return (start < end && end - start <= part_items).then_some(search);
+        if !matches!(self.stage, TopStage::Parts | TopStage::Long) {
+            let (Range { start, end }, room) = (pieces.segment(task), self.lists.room);
+            let len = match self.stage {
+                TopStage::Sample if end - start <= room => 0,
+                TopStage::Sample => div_rem(end - start, self.lists.stride.into()).0,
+                TopStage::List => self.lists.counts.load(task),
+                _ if end - start > part_items => 0,
+                _ => end - start,
+            };
+            return Search { segment: task, start, first: 0, len, candidate: task * room };
         }
-        let part = pieces.segment_part(task, is_first)?;
+        let part = pieces.segment_part(task, is_first);
         let items = match self.stage {
-            TopStage::Parts => part.offset..part.len.min(part.offset + part_items),
-            _ => 0..k * div_rem(part.len + part_items - 1, part_items).0,
+            TopStage::Long if part.exists => {
+                0..k * div_rem(part.len + part_items - 1, part_items).0
+            }
+            _ => part.items(part_items),
         };
-        let candidate = k * (2 * (task - part.number) + part.number);
-        Some(Search {
-            segment: pieces.segment_number(part.piece),
-            start: part.start,
-            items,
-            candidate,
-        })
+        let candidate = k.wrapping_mul((2 * task).wrapping_sub(part.number));
+        let (segment, start) = (pieces.segment_number(part.piece), part.start);
+        Search { segment, start, first: items.start, len: items.end - items.start, candidate }
     }
 
     /// Leaves the first rows in order at the start of the pool, and returns how many there are.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn find<const N: usize>(&self, block: &Block, pool: &Pool<R, N>, search: &Search) -> u32 {
         let capacity = block.threads() * N as u32;
-        let tiles = div_rem(search.items.end - search.items.start - 1, capacity.into()).0 + 1;
+        let tiles = div_rem(search.len - 1, capacity.into()).0 + 1;
         // From both ends in turn, so that sorted keys give their best bound at once.
         let tile_items = |turn: u64| {
             let tile = if turn.is_multiple_of(2) { turn / 2 } else { tiles - 1 - turn / 2 };
-            let first = search.items.start + tile * u64::from(capacity);
-            (first, (search.items.end - first).min(capacity.into()) as u32)
+            let passed = tile * u64::from(capacity);
+            (search.first + passed, (search.len - passed).min(capacity.into()) as u32)
         };
         let (mut turn, mut pending, mut bound, mut count) = (0, u32::MAX, R::LAST, 0);
         pool.restart(block, 0);
@@ -149,35 +159,35 @@ impl<R: KeyRow> TopByBlock<R> {
             keep_rolled();
             while turn < tiles && count < capacity {
                 keep_rolled();
+                let (kernel, search) = (opaque(*self), &opaque(*search));
                 if turn + TILES_AHEAD < tiles {
-                    self.prefetch(block, search, tile_items(turn + TILES_AHEAD));
+                    kernel.prefetch(block, search, tile_items(turn + TILES_AHEAD));
                 }
-                pending = self.offer(block, pool, search, tile_items(turn), (pending, bound));
+                pending = kernel.offer(block, pool, search, tile_items(turn), (pending, bound));
                 count = pool.count(block);
                 if count <= capacity {
                     (turn, pending) = (turn + 1, u32::MAX);
                 }
             }
             count = count.min(capacity);
-            let is_few = turn == tiles && count <= 2 * pool.k + 8 * LANES;
-            (count, bound) = match if is_few { None } else { pool.thin(block, count) } {
-                Some(thinned) => thinned,
-                None => {
-                    pool.rows.sort_by(block, count, Comparator::Strict, &R::precedes);
-                    if turn == tiles {
-                        return count.min(pool.k);
-                    }
-                    probe("top-k pools sorted early", 1);
-                    (pool.k, pool.rows.get(pool.k - 1))
+            let is_few = turn == tiles && count <= 2 * pool.k + LANES;
+            if is_few || !pool.thin(block, &mut count, &mut bound) {
+                pool.sort(block, count);
+                if turn == tiles {
+                    return count.min(pool.k);
                 }
-            };
+                probe("top-k pools sorted early", 1);
+                (count, bound) = (pool.k, pool.rows.get(pool.k - 1));
+            }
             pool.restart(block, count);
         }
     }
 
     #[inline(always)]
     fn prefetch(&self, block: &Block, search: &Search, (first, len): (u64, u32)) {
-        if opaque(block.warp().index()) == 0 && self.stage != TopStage::Long {
+        if opaque(block.warp().index()) == 0
+            && matches!(self.stage, TopStage::Short | TopStage::Parts)
+        {
             let from = self.keys.array.skip((search.start + first) * u64::from(self.keys.bytes));
             WarpCopy::prefetch(block.warp(), from, len * self.keys.bytes);
         }
@@ -194,101 +204,59 @@ impl<R: KeyRow> TopByBlock<R> {
         (first, len): (u64, u32),
         (pending, bound): (u32, R),
     ) -> u32 {
-        let own = block.warp().index() * LANES * N as u32 + block.warp().lane();
+        let own = first_position::<N>(block);
         let (first, len) = (first + u64::from(own), len.saturating_sub(own));
-        let rows: [R; N] = if self.stage == TopStage::Long {
-            let rows = self.candidates.skip(search.candidate + first);
-            unrolled(
-                |row| if row * LANES < len { rows.load((row * LANES).into()) } else { R::LAST },
-            )
-        } else {
-            let radixes = self.keys.radixes::<N, LANES>(search.start + first, len);
-            let mut least = radixes[0];
-            each(&radixes, |_, radix| least = least.min(radix));
-            if !R::new(least, first).precedes(bound) {
-                return 0;
+        if len == 0 {
+            return 0;
+        }
+        let within = |row: u32| u64::from((row * LANES).min(len - 1));
+        let rows: [R; N] = match self.stage {
+            TopStage::Long | TopStage::List => {
+                let rows = opaque(self.lists.rows.skip(search.candidate + first));
+                unrolled(|row| rows.load(within(row)))
             }
-            unrolled(|row| R::new(radixes[row as usize], first + u64::from(row * LANES)))
-        };
-        let pending = pending & ((1 << len.div_ceil(LANES).min(N as u32)) - 1);
-        let mut refused = 0;
-        each(&rows, |step, row| {
-            if (pending >> step & 1 != 0) & row.precedes(bound) {
-                match pool.offered.fetch_add(0, 1) {
-                    place if place < block.threads() * N as u32 => pool.rows.set(place, row),
-                    _ => refused |= 1 << step,
+            TopStage::Sample => {
+                let places = unrolled(|row| sampled_index(first + within(row), self.lists.stride));
+                let radixes = self.keys.radixes_at::<N>(search.start, &places);
+                unrolled(|row| R::new(radixes[row as usize], places[row as usize]))
+            }
+            _ => {
+                let radixes = self.keys.radixes::<N, LANES>(search.start + first, len);
+                let mut least = radixes[0];
+                each(&radixes, |_, radix| least = least.min(radix));
+                if !R::new(least, first).precedes(bound) {
+                    return 0;
                 }
+                unrolled(|row| R::new(radixes[row as usize], first + u64::from(row * LANES)))
             }
-        });
-        refused
+        };
+        pool.offer(block, &rows, pending & ((1 << len.div_ceil(LANES).min(N as u32)) - 1), bound)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn write<const N: usize>(&self, block: &Block, pool: &Pool<R, N>, search: &Search, found: u32) {
-        if self.stage != TopStage::Parts {
-            let first = search.segment * self.k.capacity();
-            return self.results.write_all(block, &self.keys, (first, found), |rank| {
-                let (radix, index) = pool.rows.get(rank).parts(self.keys.mask);
-                Placed { radix, source: search.start + index, index }
-            });
-        }
-        let mut rank = block.thread();
-        while rank < pool.k {
-            keep_rolled();
-            let row = if rank < found { pool.rows.get(rank) } else { R::LAST };
-            self.candidates.store(search.candidate + u64::from(rank), row);
-            rank += block.threads();
-        }
-    }
-}
-
-impl<R: KeyRow, const N: usize> Pool<R, N> {
-    #[inline(always)]
-    fn restart(&self, block: &Block, count: u32) {
-        if opaque(block.thread()) == 0 {
-            self.offered.store(0, count);
-        }
-        block.sync();
-    }
-
-    #[inline(always)]
-    fn count(&self, block: &Block) -> u32 {
-        block.sync();
-        let count = self.offered.load(0);
-        block.sync();
-        count
-    }
-
-    /// Drops rows that cannot be among the first `k`. Gives how many are left and the last of them,
-    /// or nothing if no row of the sample would drop enough.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn thin(&self, block: &Block, count: u32) -> Option<(u32, R)> {
-        let (warp, thread) = (block.warp(), opaque(block.thread()));
-        let sample = sort_lanes(warp, self.rows.get((2 * warp.lane() + 1) * count / (2 * LANES)));
-        let rows: [R; N] = unrolled(|row| {
-            let place = row * block.threads() + thread;
-            if place < count { self.rows.get(place) } else { R::LAST }
-        });
-        let mut lane = self.k * (LANES + 1) / count.max(1) + 1;
-        while lane < LANES {
-            keep_rolled();
-            let (bound, mut own) = (warp.shuffle(sample, lane), 0);
-            each(&rows, |_, row| own += u32::from(!bound.precedes(row)));
-            let (mut place, kept) = self.sums.scan(block, own);
-            if kept >= self.k {
-                if kept - self.k > (count - self.k) * 3 / 4 {
-                    break;
-                }
-                each(&rows, |_, row| {
-                    if !bound.precedes(row) {
-                        self.rows.set(place, row);
-                        place += 1;
-                    }
-                });
-                return Some((kept, bound));
+        let row = |rank| if rank < found { pool.rows.get(rank) } else { R::LAST };
+        let mut rank = opaque(block.thread());
+        match self.stage {
+            TopStage::Sample if rank == 0 => {
+                self.lists.bounds.store(search.segment, row(pool.k - 1));
+                self.lists.counts.store(search.segment, 0);
             }
-            lane += 1;
+            TopStage::Sample => {}
+            TopStage::Parts => {
+                while rank < pool.k {
+                    keep_rolled();
+                    self.lists.rows.store(search.candidate + u64::from(rank), row(rank));
+                    rank += block.threads();
+                }
+            }
+            _ => {
+                let first = search.segment * self.k.capacity();
+                self.results.write_all(block, &self.keys, (first, found), |rank| {
+                    let (radix, index) = pool.rows.get(rank).parts(self.keys.mask);
+                    Placed { radix, source: search.start + index, index, rank }
+                });
+            }
         }
-        None
     }
 }

@@ -39,7 +39,7 @@ impl<R: KeyRow> Kernel for TopByWarp<R> {
             let len = (end - start) as u32;
             let (radix, index) = self.first_rows(warp, start, len, k).parts(self.keys.mask);
             if warp.lane() < len.min(k) {
-                let placed = |_| Placed { radix, source: start + index, index };
+                let placed = |rank| Placed { radix, source: start + index, index, rank };
                 let ranks = (segment * self.k.capacity(), len.min(k));
                 self.results.write::<_, 1>(&self.keys, ranks, (warp.lane(), 0), placed);
             }

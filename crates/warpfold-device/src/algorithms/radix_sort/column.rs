@@ -29,16 +29,18 @@ impl Column {
         Self { from: from.unwrap_or(Global::at(0)), to, bytes, piece }
     }
 
-    /// Takes room for a tile of `capacity` values from index `first`, and starts fetching `own`.
+    /// Takes room for a tile of `capacity` values from index `first`, and starts fetching `own`, which
+    /// land `shift` places later.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn stage(
         &self,
         block: &Block,
         capacity: u32,
         first: u64,
-        own: Range<u32>,
+        (own, shift): (Range<u32>, u32),
     ) -> Shared<u8> {
-        let (warp, memory) = (block.warp(), block.shared(capacity * self.bytes));
+        let (warp, tile) = (block.warp(), block.shared(capacity * self.bytes));
+        let memory = tile.skip(shift * self.bytes);
         if !self.from.is_null() {
             let from = self.from.skip((first + u64::from(own.start)) * u64::from(self.bytes));
             let bytes = (own.end - own.start) * self.bytes;
@@ -56,6 +58,6 @@ impl Column {
                 position += LANES;
             }
         }
-        memory
+        tile
     }
 }

@@ -33,7 +33,7 @@ pub struct SortPass<K> {
 impl<K: RadixKey> Kernel for SortPass<K> {
     fn shared_bytes(&self, threads: u32) -> u32 {
         let values = self.columns[0].bytes + self.columns[1].bytes;
-        threads / LANES * self.tiles.warp_items() * (size_of::<K>() as u32 + values)
+        threads / LANES * (self.tiles.warp_items() + self.gap()) * (size_of::<K>() as u32 + values)
             + Shared::<u64>::bytes(DIGITS)
             + BlockRadixRank::shared_bytes(threads, self.tiles.warp_items())
     }
@@ -47,6 +47,17 @@ impl<K: RadixKey> Kernel for SortPass<K> {
 }
 
 impl<K: RadixKey> SortPass<K> {
+    /// The most items that are left unused after each warp's.
+    pub const MOST_GAP: u32 = 16;
+
+    /// Keys that count upwards have one digit at every 256th position, and so all in one bank. A gap of
+    /// 16 bytes, or the least multiple of that which suits every array, moves each warp's to other banks.
+    #[inline(always)]
+    fn gap(&self) -> u32 {
+        let sizes = size_of::<K>() as u32 | self.columns[0].bytes | self.columns[1].bytes;
+        Self::MOST_GAP >> sizes.trailing_zeros()
+    }
+
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn move_tile(
         &self,
@@ -56,12 +67,13 @@ impl<K: RadixKey> SortPass<K> {
     ) {
         let (warp, capacity) = (block.warp(), self.tiles.warp_items() * block.warps());
         let shifts = block.shared::<u64>(DIGITS);
-        let keys = block.shared::<K>(capacity);
+        let (room, shift) = (capacity + block.warps() * self.gap(), warp.index() * self.gap());
+        let keys = block.shared::<K>(room);
+        let own_keys = opaque(keys.skip(shift));
         let rank = BlockRadixRank::new(block, self.tiles.warp_items(), tile.len);
         let own = rank.own();
-        let from = self.keys.skip(tile.first + u64::from(own.start)).cast();
-        let bytes = (own.end - own.start) * size_of::<K>() as u32;
-        WarpCopy::fetch(warp, keys.skip(own.start).cast(), from, bytes);
+        let from = self.keys.skip(tile.first + u64::from(own.start));
+        WarpCopy::fetch_items(warp, own_keys.skip(own.start), from, own.end - own.start);
         let chain = DigitChain::new(join(), block.thread(), self.starts);
         let later = tile.first + u64::from(self.ahead * capacity);
         if self.ahead > 0 && block.thread() == 0 && later + u64::from(capacity) <= self.len {
@@ -70,10 +82,10 @@ impl<K: RadixKey> SortPass<K> {
         }
         WarpCopy::wait(warp);
         // The values arrive while the keys are ranked.
-        let stage = |column: Column| column.stage(block, capacity, tile.first, rank.own());
+        let stage = |column: Column| column.stage(block, room, tile.first, (rank.own(), shift));
         let values = [stage(self.columns[0]), stage(self.columns[1])];
 
-        let digit_at = |position| self.digit.of(keys.load(position).radix());
+        let digit_at = |position| self.digit.of(own_keys.load(position).radix());
         let bucket = rank.count(block, digit_at);
         let has_digit = || opaque(block.thread()) < DIGITS;
         let look_back = || {
@@ -86,7 +98,7 @@ impl<K: RadixKey> SortPass<K> {
                 look_back();
             }
         }
-        let order = rank.place(digit_at);
+        let order = rank.place_shifted(digit_at, shift);
         if has_digit() && !chain.ends_group() {
             look_back();
         }

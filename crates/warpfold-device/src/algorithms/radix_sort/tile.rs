@@ -46,10 +46,9 @@ impl<K: RadixKey> Kernel for SortTile<K> {
         let (keys, no_shift) = (block.shared::<K>(capacity), block.shared::<u64>(1));
         let rank = BlockRadixRank::new(block, self.warp_items, len);
         let own = rank.own();
-        let from = self.keys.skip(own.start.into()).cast();
-        let bytes = (own.end - own.start) * size_of::<K>() as u32;
-        WarpCopy::fetch(block.warp(), keys.skip(own.start).cast(), from, bytes);
-        let stage = |column: Column| column.stage(block, capacity, 0, rank.own());
+        let from = self.keys.skip(own.start.into());
+        WarpCopy::fetch_items(block.warp(), keys.skip(own.start), from, own.end - own.start);
+        let stage = |column: Column| column.stage(block, capacity, 0, (rank.own(), 0));
         let values = [stage(self.columns[0]), stage(self.columns[1])];
         let mut line = Line { positions: block.shared(capacity), digits: block.shared(capacity) };
         let mut spare = block.shared(capacity);

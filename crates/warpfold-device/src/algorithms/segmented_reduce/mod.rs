@@ -18,7 +18,7 @@ use super::lane::Lifted;
 use crate::block::BlockScan;
 use crate::folds::Run;
 use crate::grid::{LookBack, Offset, Offsets, Operand, Segments, Tiles};
-use crate::simt::{Block, LANES, opaque, prefer_few_registers};
+use crate::simt::{Block, LANES, limit_registers, opaque};
 use crate::sources::{Ragged, Store};
 use crate::warp::{Stage, WarpCopy, WarpScan, merge};
 use crate::{Fold, Kernel, Sink, Source};
@@ -76,7 +76,7 @@ where
     fn run(&self, block: &Block) {
         // The code for separate ranges would otherwise cost all forms a sixth of their resident warps.
         if size_of::<F::Accumulator>() <= 4 && S::REUSABLE_BYTES == size_of::<F::Accumulator>() {
-            prefer_few_registers();
+            limit_registers::<80>();
         }
         let Some(tile) = self.tiles.claim(block) else { return };
         let stage = tile.stage(block, self.warp_bytes());

@@ -120,4 +120,4 @@ pub(crate) fn probe(name: &'static str, value: u64) {
 pub(crate) fn keep_rolled() {}
 
 #[inline]
-pub(crate) fn prefer_few_registers() {}
+pub(crate) fn limit_registers<const MOST: u32>() {}

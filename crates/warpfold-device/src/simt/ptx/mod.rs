@@ -45,9 +45,10 @@ pub fn keep_rolled() {
     ptx!(".pragma \"nounroll\";", options(nomem, nostack));
 }
 
-/// Has the loader hold the kernel to 80 registers a thread, so that 24 warps fit on a multiprocessor.
-/// The directive cannot stand in a kernel's body, so this leaves a name that the loader looks for.
+/// Has the loader hold the kernel to `MOST` registers a thread, where `ptxas` would take so many that few
+/// warps fit on a multiprocessor. The directive cannot stand in a kernel's body, so this leaves a name
+/// that the loader looks for.
 #[inline(always)]
-pub fn prefer_few_registers() {
-    ptx!("{{ .reg .b32 warpfold_few_registers; }}", options(nomem, nostack));
+pub fn limit_registers<const MOST: u32>() {
+    ptx!("{{ .reg .b32 warpfold_registers_{}; }}", const MOST, options(nomem, nostack));
 }

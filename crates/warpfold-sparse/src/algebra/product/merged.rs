@@ -10,6 +10,8 @@ use crate::launch::{null, thread_grid, warp_grid};
 use crate::{Csr, CsrView, Value};
 
 const THREADS: u32 = 128;
+/// So many rows fill a card even if a warp takes 32, and then no short one gets more lanes than it needs.
+const MANY_ROWS: usize = 1 << 20;
 
 pub(super) struct Merged<'a, T: Value, O: Index, I: Index> {
     a: CsrView<'a, T, O, I>,
@@ -50,12 +52,13 @@ impl<'a, T: Value, O: Index, I: Index> Merged<'a, T, O, I> {
     }
 
     fn bind(&self, call: &Call) -> Result<MergedRows<T>> {
+        let lists = if self.count < MANY_ROWS { self.a.nnz() / self.a.rows().max(1) } else { 1 };
         Ok(MergedRows {
             a: self.a.bind(call)?.matrix,
             b: self.b.bind(call)?.matrix,
             order: call.read("scratch", &self.order)?,
             count: self.count as u64,
-            teams: Teams::covering((self.a.nnz() / self.a.rows().max(1)) as u64, LISTS),
+            teams: Teams::covering(lists as u64, LISTS),
         })
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::rc::Rc;
 
+use super::arrays::Array;
 use super::cursor::{Cursor, Row};
 use crate::Result;
 use crate::closures::ir;
@@ -25,11 +26,13 @@ pub(super) struct Sequence<'a> {
     pub source: Rc<dyn Fn(Cursor) -> Result<Row> + 'a>,
     /// Of everything that must have the sequence's length.
     pub extents: Vec<Extent<'a>>,
+    /// The array, if the sequence is that and no more.
+    pub array: Option<Array<'a>>,
 }
 
 impl<'a> Sequence<'a> {
     pub fn new(extent: Extent<'a>, source: impl Fn(Cursor) -> Result<Row> + 'a) -> Self {
-        Self { source: Rc::new(source), extents: vec![extent] }
+        Self { source: Rc::new(source), extents: vec![extent], array: None }
     }
 
     pub fn capacity(&self) -> usize {
@@ -38,11 +41,11 @@ impl<'a> Sequence<'a> {
 
     /// The sequence of what `step` makes of each row.
     pub fn then(self, step: impl Fn(Cursor, Row) -> Result<Row> + 'a) -> Self {
-        let Self { source, extents } = self;
+        let Self { source, extents, .. } = self;
         // A step may read a copy of its own source. That doubles the work of recording, which
         // therefore has to stop at the limit.
         let source = move |cursor: Cursor| step(cursor, ir::check().and_then(|()| source(cursor))?);
-        Self { source: Rc::new(source), extents }
+        Self { source: Rc::new(source), extents, array: None }
     }
 
     pub fn zip(mut self, other: Self) -> Self {

@@ -1,6 +1,7 @@
 //! The ends that sort and merge.
 
 use warpfold_closure_kernels::Templates;
+use warpfold_device::Global;
 use warpfold_device::grid::Length;
 use warpfold_device::internal::templates::FilledRows;
 
@@ -80,11 +81,13 @@ fn sort(stream: &Stream, sequence: &Sequence, arrays: &[Array], less: Less) -> R
             let outputs = OUTPUTS.of(arrays.iter().map(|array| array.extent));
             let length =
                 call.length(&Vec::from_iter(INPUTS.of(sequence.extents.clone()).chain(outputs)))?;
+            let mut plain = [0; 3];
             let pass = Pass::record(call, length, |cursor| {
                 let row = (sequence.source)(Cursor { reach: Reach::Other, ..cursor })?;
-                shape(cursor.recording, &row.terms, arrays, less)
+                plain[..2].fill(plain_input(call, sequence)?);
+                shape(cursor.recording, (&row.terms, less), arrays, &mut plain[2])
             })?;
-            pass.launch(call, |compiled| launch(call, compiled.state_words, length, None))
+            pass.launch(call, |compiled| launch(call, compiled.state_words, (length, None), plain))
         })
     }
 }
@@ -110,6 +113,7 @@ fn merge(
                 Vec::from_iter(INPUTS.of(first.extents.iter().chain(&second.extents).copied()));
             let (of_first, of_second) = extents.split_at(first.extents.len());
             let (length, other) = (call.length(of_first)?, call.length(of_second)?);
+            let mut plain = [0; 3];
             let pass = Pass::record(call, length, |cursor| {
                 let is_second = Operand::Start.term(Type::Bool);
                 let left = (first.source)(cursor.other(cursor.index, !is_second))?;
@@ -118,19 +122,34 @@ fn merge(
                     ..cursor.after(of_first.len()).other(cursor.index, is_second)
                 };
                 let parts = (second.source)(right)?.terms.into_iter().zip(left.terms);
-                shape(
-                    cursor.recording,
-                    &Vec::from_iter(parts.map(|(right, left)| is_second.select(right, left))),
-                    arrays,
-                    less,
-                )
+                let parts =
+                    Vec::from_iter(parts.map(|(right, left)| is_second.select(right, left)));
+                (plain[0], plain[1]) = (plain_input(call, first)?, plain_input(call, second)?);
+                shape(cursor.recording, (&parts, less), arrays, &mut plain[2])
             })?;
-            pass.launch(call, |compiled| launch(call, compiled.state_words, length, Some(other)))
+            let lengths = (length, Some(other));
+            pass.launch(call, |compiled| launch(call, compiled.state_words, lengths, plain))
         })
     }
 }
 
-fn shape(recording: &Recording, parts: &[Term], arrays: &[Array], less: Less) -> Result<Shape> {
+/// Whether the items of `array` are the template's rows as they lie.
+fn is_plain(array: &Array) -> bool {
+    array.parts == 1 && array.part.size() >= 4
+}
+
+/// The address of a sequence that [`is_plain`], or else zero.
+fn plain_input(call: &Call, sequence: &Sequence) -> Result<u64> {
+    sequence.array.filter(is_plain).map_or(Ok(0), |array| array.read(call, INPUTS.nth(0)))
+}
+
+/// Sets `plain_output` to the address of an only output that [`is_plain`].
+fn shape(
+    recording: &Recording,
+    (parts, less): (&[Term], Less),
+    arrays: &[Array],
+    plain_output: &mut u64,
+) -> Result<Shape> {
     let bytes: usize = parts.iter().map(|part| part.ty.size()).sum();
     if bytes > MAX_STATE_BYTES {
         let reason = format!(
@@ -142,7 +161,13 @@ fn shape(recording: &Recording, parts: &[Term], arrays: &[Array], less: Less) ->
         parts.iter().enumerate().map(move |(nth, part)| side(nth).term(part.ty))
     };
     let is_less = less(&Vec::from_iter(operand(Operand::Left).chain(operand(Operand::Right))));
-    let outputs = outputs(arrays, parts, |nth, array| recording.write(array, OUTPUTS.nth(nth)))?;
+    let outputs = outputs(arrays, parts, |nth, array| {
+        let address = recording.write(array, OUTPUTS.nth(nth))?;
+        if arrays.len() == 1 && is_plain(array) {
+            *plain_output = address;
+        }
+        Ok(address)
+    })?;
     Ok(Shape {
         kind: Kind::Order,
         item: ids(parts),
@@ -153,13 +178,28 @@ fn shape(recording: &Recording, parts: &[Term], arrays: &[Array], less: Less) ->
 }
 
 /// With a `second` length, it is a merge.
+///
+/// # Safety
+/// `plain` has the addresses of the inputs and the output, or zeros.
 #[inline]
-fn launch(call: &Call, words: usize, length: Length, second: Option<Length>) -> Result<()> {
+unsafe fn launch(
+    call: &Call,
+    words: usize,
+    (length, second): (Length, Option<Length>),
+    plain: [u64; 3],
+) -> Result<()> {
     macro_rules! by_words {
         ($($words:literal)*) => {
-            match (words, second) {
-                $(($words, None) => merge::sort(call, Templates, length, FilledRows::<$words>),
-                ($words, Some(second)) => merge::merge(call, Templates, (length, second), FilledRows::<$words>),)*
+            match words {
+                $($words => {
+                    // SAFETY: the caller's promise.
+                    let plain = plain.map(|address| unsafe { Global::from_address(address) });
+                    let rows = FilledRows::<$words>;
+                    match second {
+                        None => merge::sort(call, Templates, length, rows, plain),
+                        Some(second) => merge::merge(call, Templates, (length, second), rows, plain),
+                    }
+                })*
                 _ => unreachable!("no state has {words} words"),
             }
         };

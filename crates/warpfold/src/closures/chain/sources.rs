@@ -49,7 +49,8 @@ impl<'a, S: Symbolic> Items<'a, S> {
 }
 
 fn items<T: Number>(array: Array) -> Items<Value<T>> {
-    Items::of(Sequence::new(array.extent, move |cursor| cursor.read(&array).map(Row::new)))
+    let sequence = Sequence::new(array.extent, move |cursor| cursor.read(&array).map(Row::new));
+    Items::of(Sequence { array: Some(array), ..sequence })
 }
 
 impl<'a, T: Number> Slice<'a, T> {

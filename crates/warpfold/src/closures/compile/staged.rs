@@ -8,7 +8,10 @@ use super::layout::{Column, Layout};
 use super::program::{Program, register, registers, wide_register, word};
 use super::shape::{Kind, Operand, Placement, Shape};
 use super::words::{State, from_words, load_words, store_words, words_of};
-use crate::closures::ir::{Id, Op, Replay, Space, Term, Type};
+use crate::closures::ir::{Id, Node, Op, Replay, Space, Term, Type};
+
+/// The most nodes of a chain that is computed eight rows at a time.
+const SHORT_CHAIN: usize = 64;
 
 /// A position in a stage, as a hole's first registers give it.
 #[derive(Clone, Copy)]
@@ -65,13 +68,13 @@ impl Staged<'_> {
         let Self { shape, layout, .. } = self;
         match hole {
             Hole::Inputs => {
-                return vec![word(layout.copied.len()), word(shape.is_scattered.into())];
+                let inputs = layout.copied.len() + layout.prefetched.len();
+                return vec![word(inputs), word(self.computed_rows())];
             }
             Hole::Input => {
                 let address = |input: usize| shape.inputs[input].address;
-                return self.nth_array(
-                    layout.copied.iter().map(|&(input, column)| (address(input), column)),
-                );
+                let inputs = layout.copied.iter().chain(&layout.prefetched);
+                return self.nth_array(inputs.map(|&(input, column)| (address(input), column)));
             }
             Hole::Item => return self.states(1),
             Hole::Quad => return self.states(4),
@@ -111,13 +114,20 @@ impl Staged<'_> {
         })
     }
 
-    fn compute(&self) {
-        if !self.shape.is_scattered {
-            return;
+    /// The loads of all rows are in flight together, so a short chain takes more of them.
+    fn computed_rows(&self) -> usize {
+        let is_long = |node: &Node| matches!(node.op, Op::Call(_)) && !node.is_report();
+        match &self.shape.nodes {
+            _ if !self.shape.is_scattered => 0,
+            nodes if nodes.len() > SHORT_CHAIN || nodes.iter().any(is_long) => 4,
+            _ => 8,
         }
+    }
+
+    fn compute(&self) {
         let (first, len) = (Site::given(), register(SITE_WORDS));
         let roots = Vec::from_iter(self.layout.computed.iter().map(|&(id, _)| id));
-        let mut rows = [0, 1, 2, 3].map(|row| {
+        let mut rows = Vec::from_iter((0..self.computed_rows()).map(|row| {
             let step = row * LANES as usize;
             let site = Site { position: first.position.offset(step), ..first };
             let exists = site.position.lt(len);
@@ -125,7 +135,7 @@ impl Staged<'_> {
             let mut item =
                 at_index(self.shape, exists.select(first.index.offset(step), first.index));
             (site, exists, item.get(&roots), item)
-        });
+        }));
         rows.iter_mut().for_each(|(.., item)| item.check());
         for (site, exists, values, _) in rows {
             for (&(_, column), value) in self.layout.computed.iter().zip(values) {

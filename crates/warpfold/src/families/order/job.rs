@@ -8,20 +8,17 @@ use std::ops::Range;
 use bytemuck::Pod;
 use warpfold_device::Global;
 use warpfold_device::grid::{Indices, Length};
-use warpfold_device::internal::order::{
-    Cuts, MovedValues, OrderResults, OrderedKeys, PIECES_AN_ITEM, Radix, Relayout, SURVEY_WORDS,
-    SurveyCuts,
-};
+use warpfold_device::internal::order::{MovedValues, OrderResults, OrderedKeys, Radix, Relayout};
 use warpfold_device::internal::{self, Encoding, Lines};
 use warpfold_kernels::Primitives;
 
 use super::groups::{Form, Groups};
+use super::survey::Survey;
 use crate::error::expect_len;
 use crate::families::axis::contiguous;
-use crate::families::outputs::expect_to_hold;
 use crate::families::segments::{Overlap, Resolved};
 use crate::launch::{Call, Extent, Grid, Tuning, Tunings};
-use crate::{Buffer, DType, Element, Error, Index, Result, Segments, Slice, SliceMut};
+use crate::{Buffer, DType, Element, Result, Segments, Slice, SliceMut};
 
 /// The address of an array that is left out.
 pub fn null<T: Copy>() -> Global<T> {
@@ -50,104 +47,6 @@ pub fn blocks(call: &Call, tasks: u64, may_be_idle: bool) -> u32 {
     let most =
         if may_be_idle { 24 * call.stream().device().info().multiprocessors } else { 1 << 24 };
     tasks.clamp(1, most.into()) as u32
-}
-
-/// [`Cuts`] whose offsets have been checked.
-pub struct Survey {
-    pub cuts: Cuts,
-    /// The first piece of each batch, and how many batches there are. Null for segments of one length.
-    pub batches: (Global<u64>, u64),
-    _scratch: Option<Buffer<u64>>,
-}
-
-impl Survey {
-    /// With a `batch_weight`, it also shares the pieces out in batches of about that many items.
-    #[inline]
-    pub fn new(
-        call: &Call,
-        (segments, any_wrong): (internal::Segments, Global<u64>),
-        (items, part_items): (Length, u64),
-        batch_weight: Option<u64>,
-    ) -> Result<Self> {
-        let mut cuts = Cuts { segments, items, part_items, survey: null() };
-        if segments.offsets.is_none() {
-            return Ok(Self { cuts, batches: (null(), 0), _scratch: None });
-        }
-        let (count, table) = (segments.entries.capacity(), SURVEY_WORDS + cuts.windows() + 1);
-        let weight = items.capacity() + (2 * count + 2) / PIECES_AN_ITEM;
-        let batches = batch_weight.map_or(0, |each| weight / each + 1);
-        let mut scratch = call.stream().scratch::<u64>((table + batches + 1) as usize)?;
-        call.stream().zero(scratch.slice_mut(..SURVEY_WORDS as usize)?)?;
-        cuts.survey = call.write("scratch", &mut scratch)?;
-        let kernel = SurveyCuts {
-            cuts,
-            any_wrong,
-            firsts: cuts.survey.skip(table),
-            batches: batches + u64::from(batches > 0),
-            batch_weight: batch_weight.unwrap_or(0),
-        };
-        let threads = threads(call, 256)?;
-        let tasks = count.max(table + batches).div_ceil(threads.into());
-        call.launch(Primitives, &kernel, Grid::new(blocks(call, tasks, true), threads))?;
-        Ok(Self { cuts, batches: (kernel.firsts, batches), _scratch: Some(scratch) })
-    }
-}
-
-/// The outputs of a call, and the values that it moves.
-pub(super) struct Arrays<'a, K, V, I> {
-    pub keys_out: Option<SliceMut<'a, K>>,
-    pub values: Option<(Slice<'a, V>, SliceMut<'a, V>)>,
-    pub indices: Option<SliceMut<'a, I>>,
-}
-
-impl<'a, K: Element> Arrays<'a, K, u8, u64> {
-    pub fn keys(keys_out: SliceMut<'a, K>) -> Self {
-        Self { keys_out: Some(keys_out), values: None, indices: None }
-    }
-}
-
-impl<'a, K: Element, V: Pod> Arrays<'a, K, V, u64> {
-    pub fn pairs(keys_out: SliceMut<'a, K>, values: (Slice<'a, V>, SliceMut<'a, V>)) -> Self {
-        Self { keys_out: Some(keys_out), values: Some(values), indices: None }
-    }
-}
-
-impl<'a, K: Element, I: Index> Arrays<'a, K, u8, I> {
-    pub fn indices(keys_out: Option<SliceMut<'a, K>>, indices: SliceMut<'a, I>) -> Self {
-        Self { keys_out, values: None, indices: Some(indices) }
-    }
-}
-
-impl<'a, K: Element, V: Pod, I: Index> Arrays<'a, K, V, I> {
-    pub fn inputs(&self) -> Option<(&'static str, Extent<'a>)> {
-        self.values.as_ref().map(|(values, _)| ("values", values.extent()))
-    }
-
-    pub fn outputs(&self) -> impl Iterator<Item = (&'static str, Extent<'a>)> + use<'a, K, V, I> {
-        let keys = self.keys_out.as_ref().map(|keys| ("keys_out", keys.extent()));
-        let values = self.values.as_ref().map(|(_, values)| ("values_out", values.extent()));
-        let indices = self.indices.as_ref().map(|indices| ("indices", indices.extent()));
-        [keys, values, indices].into_iter().flatten()
-    }
-
-    pub fn resolve(self, job: &Job, shape: Shape) -> Result<OrderResults> {
-        let mut results = Job::no_results();
-        if let Some(keys) = self.keys_out {
-            results.keys = job.output("keys_out", keys, shape)?.cast();
-        }
-        if let Some((values, moved)) = self.values {
-            let bytes = u32::try_from(size_of::<V>())
-                .map_err(|_| Error::invalid("values", "take 4 GiB or more each"))?;
-            let from = job.packed(job.call.read("values", values)?.cast(), bytes)?;
-            results.values =
-                MovedValues::new(from, job.output("values_out", moved, shape)?.cast(), bytes);
-        }
-        if let Some(indices) = self.indices {
-            expect_to_hold::<I>("indices", job.longest().saturating_sub(1) as usize)?;
-            results.indices = I::indices(job.output("indices", indices, shape)?);
-        }
-        Ok(results)
-    }
 }
 
 /// How an output relates to the keys.
@@ -214,7 +113,7 @@ impl<'a> Job<'a> {
                 rows(items, line_len)?
             }
         };
-        let (threads, (scratch, last_copies)) = (threads(call, 256)?, Default::default());
+        let (threads, (scratch, last_copies)) = (threads(call, 288)?, Default::default());
         let job = Self {
             call,
             items,
@@ -280,9 +179,13 @@ impl<'a> Job<'a> {
     }
 
     #[inline]
-    pub fn survey(&self, part_items: u64, batch_weight: Option<u64>) -> Result<Survey> {
-        let segments = (self.segments.segments, self.segments.any_wrong);
-        Survey::new(self.call, segments, (self.items, part_items), batch_weight)
+    pub fn survey(&self, part_items: u64) -> Result<Survey> {
+        Survey::new(self.call, self.segments(), (self.items, part_items))
+    }
+
+    /// The segments, and for separate ranges what their own check found.
+    pub fn segments(&self) -> (internal::Segments, Global<u64>) {
+        (self.segments.segments, self.segments.any_wrong)
     }
 
     /// Room for `len` items, until the job ends.
@@ -302,7 +205,7 @@ impl<'a> Job<'a> {
 
     /// An input with its groups end to end.
     #[inline]
-    fn packed(&self, array: Global<u8>, bytes: u32) -> Result<Global<u8>> {
+    pub fn packed(&self, array: Global<u8>, bytes: u32) -> Result<Global<u8>> {
         let Some(lines) = self.lines.filter(|lines| !are_rows(lines)) else { return Ok(array) };
         let rows = self.scratch(self.items.capacity() * u64::from(bytes))?;
         let (steps, items) = (Length::exact(lines.len), MovedValues::new(array, rows, bytes));

@@ -1,5 +1,6 @@
 //! Order within groups of keys: their sort, their first items, and the item of a given rank.
 
+mod arrays;
 mod first;
 mod groups;
 mod job;
@@ -7,11 +8,13 @@ mod ranks;
 mod search;
 mod segmented_sort;
 mod sorting;
+mod survey;
 mod top_k;
 mod top_options;
 
 pub use groups::Groups;
-pub(super) use job::{Survey, blocks, encoding, null, threads};
+pub(super) use job::{blocks, encoding, null, threads};
 pub use segmented_sort::DeviceSegmentedSort;
+pub(super) use survey::Survey;
 pub use top_k::DeviceTopK;
 pub use top_options::TopK;

@@ -60,9 +60,9 @@ impl Job<'_> {
         // With groups enough to fill the card, a block for each finds its keys in the cache.
         let is_spread = self.is_even() && self.groups * count >= 4 * self.multiprocessors();
         let survey =
-            self.survey(self.part_items(if is_spread { u64::MAX } else { wanted }, tile), None)?;
+            self.survey(self.part_items(if is_spread { u64::MAX } else { wanted }, tile))?;
         let (stage, cuts, keys) =
-            (SelectStage::Finish, survey.cuts, self.keys(None, is_descending));
+            (SelectStage::Finish, survey.cuts(), self.keys(None, is_descending));
         let mut kernel = SelectRanks::<W> { stage, pass: 0, cuts, keys, ranks, tallies: null() };
         if self.longest() > cuts.part_items {
             let slots = if self.is_even() { self.groups } else { cuts.windows() };

@@ -87,13 +87,13 @@ fn bounds<'a, T: Element, I: Index>(
             expect_to_hold::<I>("output", sorted.longest() as usize)?;
             let output = I::indices(call.write("output", output)?);
             // The search has no parts, so one window will do.
-            let survey = |job: &Job| job.survey(job.items.capacity().max(1), None);
+            let survey = |job: &Job| job.survey(job.items.capacity().max(1));
             let surveys = [survey(&sorted)?, survey(&queries)?];
             let kernel = SearchSegments {
                 sorted: sorted.keys(None, false),
-                sorted_cuts: surveys[0].cuts,
+                sorted_cuts: surveys[0].cuts(),
                 queries: queries.keys(None, false),
-                query_cuts: surveys[1].cuts,
+                query_cuts: surveys[1].cuts(),
                 upper: side == Side::Upper,
                 output,
             };

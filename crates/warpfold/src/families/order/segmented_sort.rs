@@ -3,7 +3,8 @@
 use bytemuck::Pod;
 
 use super::Groups;
-use super::job::{Arrays, Job, Shape};
+use super::arrays::Arrays;
+use super::job::{Job, Shape};
 use super::sorting::Order;
 use crate::{Element, Index, Result, Slice, SliceMut, SortOptions, Stream};
 

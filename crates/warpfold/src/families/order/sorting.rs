@@ -2,15 +2,21 @@
 
 use std::ops::Range;
 
-use warpfold_device::Compiled;
-use warpfold_device::grid::Indices;
+use warpfold_device::grid::{Indices, Length};
 use warpfold_device::internal::order::{
-    KeyRow, MergeStage, OrderResults, PickSorted, SortSegments, WantedRanks, WideRow,
+    Cuts, KeyRow, OrderResults, PickSorted, RowLists, SortSegments, SortStage, WantedRanks, WideRow,
 };
+use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
 
-use super::job::{Job, Survey, null};
-use crate::Result;
+use super::job::{Job, null};
+use super::survey::Survey;
+use crate::families::segments::Overlap;
+use crate::launch::Grid;
+use crate::{Result, Segments};
+
+/// The blocks that share a multiprocessor.
+pub(super) const RESIDENT: u64 = 3;
 
 /// What a sort compares, and how many of a group's items it must put in order.
 #[derive(Clone)]
@@ -34,41 +40,92 @@ impl Job<'_> {
         Primitives: Compiled<SortSegments<R>>,
     {
         let (tile, len) = (u64::from(self.threads * R::ITEMS), self.items.capacity());
+        // A short input is spread over the card, unless that takes a launch more.
+        let is_lone = len <= tile && !self.is_even();
+        let spread = if is_lone { tile } else { len / (RESIDENT * self.multiprocessors()) };
+        let batch = spread.clamp(self.threads.into(), tile);
         // A batch is the pieces that start within its weight, so the last needs room to end.
-        let survey = self.survey(tile, Some(tile - tile / 16))?;
-        // With no items, no memory bounds the number of groups.
-        if len == 0 {
-            return Ok(survey);
+        let weight = Some(batch.min(tile - tile / 16));
+        let mut survey = Survey::planned(self.call, self.segments(), (self.items, tile), weight)?;
+        let mut kernel = self.sorter::<R>(&survey, order, results);
+        if self.is_even() {
+            kernel.batch_pieces = (batch / self.longest().max(1)).max(1);
+            kernel.batches = self.groups.div_ceil(kernel.batch_pieces);
         }
-        let (cuts, (firsts, batches)) = (survey.cuts, survey.batches);
-        let batch_pieces = (tile / self.longest().max(1)).max(1);
-        let batches = if self.is_even() { self.groups.div_ceil(batch_pieces) } else { batches };
-        let passes = self.longest().div_ceil(tile).next_power_of_two().ilog2();
-        let spare = |is_needed| if is_needed { self.scratch::<R>(len) } else { Ok(null()) };
-        let spares = [spare(passes > 0)?, spare(passes > 1)?];
-        let mut kernel = SortSegments {
-            stage: MergeStage::Sort,
-            cuts,
-            keys: self.keys(order.bits.clone(), order.is_descending),
-            results,
-            firsts,
-            batches,
-            batch_pieces,
-            pass: 0,
-            wanted: order.wanted,
-            from: null(),
-            to: spares[0],
-            splits: if passes > 0 { self.scratch(4 * cuts.windows())? } else { null() },
-        };
-        self.call.launch(Primitives, &kernel, self.grid(batches.max(cuts.windows())))?;
-        for pass in 0..passes {
-            let [from, to] = [pass, pass + 1].map(|pass| spares[pass as usize % 2]);
-            kernel = SortSegments { stage: MergeStage::Split, pass, from, to, ..kernel };
-            self.call.launch(Primitives, &kernel, self.grid_of_threads(4 * cuts.windows()))?;
-            kernel.stage = MergeStage::Merge;
-            self.call.launch(Primitives, &kernel, self.grid(cuts.windows()))?;
+        if is_lone && survey.is_small(self.threads) {
+            let kernel = SortSegments { stage: SortStage::SurveyAndSort, ..kernel };
+            return self
+                .call
+                .launch(Primitives, &kernel, Grid::new(1, self.threads))
+                .map(|()| survey);
+        }
+        survey.make(self.call)?;
+        // With no items, no memory bounds the number of groups.
+        if len > 0 {
+            let passes = passes_for(self.longest(), tile);
+            let spare = |is_needed| if is_needed { self.scratch::<R>(len) } else { Ok(null()) };
+            (kernel.even, kernel.odd) = (spare(passes > 0)?, spare(passes > 1)?);
+            let likely = if self.is_even() { passes } else { passes_for(self.mean_len(), tile) };
+            self.launch_sort(kernel, likely, passes)?;
         }
         Ok(survey)
+    }
+
+    /// The first stage, with no scratch yet.
+    fn sorter<R: KeyRow>(
+        &self,
+        survey: &Survey,
+        order: &Order,
+        results: OrderResults,
+    ) -> SortSegments<R> {
+        SortSegments {
+            stage: SortStage::Sort,
+            survey: survey.kernel,
+            keys: self.keys(order.bits.clone(), order.is_descending),
+            results,
+            batches: survey.kernel.batches.saturating_sub(1),
+            batch_pieces: 0,
+            pass: 0,
+            wanted: order.wanted,
+            even: null(),
+            odd: null(),
+            listed: null(),
+            splits: null(),
+            progress: null(),
+        }
+    }
+
+    /// Of the `passes` that a segment may need, those past the `likely` ones share a launch.
+    fn launch_sort<R: KeyRow>(
+        &self,
+        mut kernel: SortSegments<R>,
+        likely: u32,
+        passes: u32,
+    ) -> Result<()>
+    where
+        Primitives: Compiled<SortSegments<R>>,
+    {
+        let (windows, resident) = (kernel.survey.cuts.windows(), RESIDENT * self.multiprocessors());
+        if likely < passes {
+            kernel.progress = self.scratch(2)?;
+        }
+        // With few windows, a launch costs more than a search by each block.
+        let splits: Global<u64> =
+            if likely > 0 && windows > 2 * resident { self.scratch(4 * windows)? } else { null() };
+        let launch = |kernel, grid| self.call.launch(Primitives, &kernel, grid);
+        launch(kernel, self.grid(kernel.batches.max(windows)))?;
+        for pass in 0..likely {
+            let kernel = SortSegments { stage: SortStage::Split, pass, splits, ..kernel };
+            if !splits.is_null() {
+                launch(kernel, self.grid_of_threads(4 * windows))?;
+            }
+            launch(SortSegments { stage: SortStage::Merge, ..kernel }, self.grid(windows))?;
+        }
+        if likely < passes {
+            let rest = SortSegments { stage: SortStage::MergeRest, pass: likely, ..kernel };
+            launch(rest, self.grid(windows.min(4 * resident)))?;
+        }
+        Ok(())
     }
 
     /// Sorts indices, and reads each of `ranks` off them.
@@ -79,16 +136,65 @@ impl Job<'_> {
         ranks: &[WantedRanks],
         results: OrderResults,
     ) -> Result<()> {
-        let indices = match self.longest() >> u32::BITS {
-            0 => Indices::u32(self.scratch(self.items.capacity())?),
-            _ => Indices::u64(self.scratch(self.items.capacity())?),
-        };
+        let indices = self.indices(self.items.capacity())?;
         let survey = self.sort(order, OrderResults { indices, ..Self::no_results() })?;
-        let (cuts, keys) = (survey.cuts, self.keys(None, order.is_descending));
+        self.pick(survey.cuts(), (indices, 0), order, ranks, results)
+    }
+
+    /// The same for the first `k` of lists, each of which has room for more than a tile.
+    pub fn sort_lists_and_pick<R: KeyRow>(
+        &self,
+        (cuts, lists): (Cuts, RowLists<R>),
+        (order, k): (&Order, Length),
+        results: OrderResults,
+    ) -> Result<()>
+    where
+        Primitives: Compiled<SortSegments<R>>,
+    {
+        let (tile, rows) =
+            (u64::from(self.threads * R::ITEMS), Length::exact(self.groups * lists.room));
+        let each =
+            Segments::fixed(lists.room as usize).resolve(self.call, rows, Overlap::Refused)?;
+        let survey = Survey::planned(self.call, (each.segments, null()), (rows, tile), None)?;
+        let indices = self.indices(rows.capacity())?;
+        let kernel = SortSegments {
+            even: self.scratch(rows.capacity())?,
+            odd: lists.rows,
+            listed: lists.counts,
+            ..self.sorter(&survey, order, OrderResults { indices, ..Self::no_results() })
+        };
+        let passes = passes_for(lists.room, tile);
+        self.launch_sort(kernel, passes, passes)?;
+        let first = [WantedRanks { count: 0, ..self.kth(k) }];
+        self.pick(cuts, (indices, lists.room), order, &first, results)
+    }
+
+    /// Room for `len` indices within groups.
+    fn indices(&self, len: u64) -> Result<Indices> {
+        Ok(match self.longest() >> u32::BITS {
+            0 => Indices::u32(self.scratch(len)?),
+            _ => Indices::u64(self.scratch(len)?),
+        })
+    }
+
+    #[inline]
+    fn pick(
+        &self,
+        cuts: Cuts,
+        (indices, order_stride): (Indices, u64),
+        order: &Order,
+        ranks: &[WantedRanks],
+        results: OrderResults,
+    ) -> Result<()> {
+        let keys = self.keys(None, order.is_descending);
         ranks.iter().try_for_each(|&ranks| {
             let each_has = if ranks.count == 0 { ranks.k.capacity() } else { ranks.count.into() };
-            let kernel = PickSorted { cuts, keys, order: indices, ranks, results };
+            let kernel = PickSorted { cuts, keys, order: indices, order_stride, ranks, results };
             self.call.launch(Primitives, &kernel, self.grid_of_threads(self.groups * each_has))
         })
     }
+}
+
+fn passes_for(len: u64, tile: u64) -> u32 {
+    len.div_ceil(tile).next_power_of_two().ilog2()
 }

@@ -3,7 +3,8 @@
 use bytemuck::Pod;
 use warpfold_device::internal::order::WantedRanks;
 
-use super::job::{Arrays, Job, Shape};
+use super::arrays::Arrays;
+use super::job::{Job, Shape};
 use super::{Groups, TopK};
 use crate::{Element, Error, Index, Result, Slice, SliceMut, Stream};
 

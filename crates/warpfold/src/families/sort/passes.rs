@@ -20,6 +20,8 @@ const MAX_VALUE_BYTES: u32 = 32;
 
 /// Keeps the look-back's states, 2 KiB a tile, within 64 MiB, and a wave below 2^32 keys.
 const WAVE_TILES: u32 = 28 << 10;
+/// The same within 144 MiB, for a [`VAST`] capacity, where a wave is a launch that may well be idle.
+const VAST_WAVE_TILES: u32 = 1 << 16;
 
 /// Up to this many keys, one block does every pass sooner than a launch for each would.
 const SHORT: u64 = 12 << 10;
@@ -29,10 +31,10 @@ const SHORT: u64 = 12 << 10;
 const VAST: u64 = 1 << 23;
 
 /// A pass is as fast as the runs that a tile writes are long, so tiles are as large as can be.
-fn tunings(item_bytes: u32) -> Tunings {
+fn tunings(item_bytes: u32, wave_tiles: u32) -> Tunings {
     let tuning = |threads, shared_bytes| Tuning {
         group_tiles: 8,
-        wave_tiles: WAVE_TILES,
+        wave_tiles,
         ..Tuning::new(threads, shared_bytes)
     };
     let tuned = match item_bytes {
@@ -41,7 +43,7 @@ fn tunings(item_bytes: u32) -> Tunings {
         9..=12 => tuning(512, 227 * KIB),
         _ => tuning(576, 227 * KIB),
     };
-    Tunings::new(tuning(256, 64 * KIB), tuned)
+    Tunings::new(tuning(256, 66 * KIB), tuned)
 }
 
 /// Where one array of a sort starts and ends.
@@ -235,10 +237,12 @@ impl Job<'_> {
             return Err(Error::invalid("values", reason));
         }
         let item_bytes = self.keys.item_bytes + value_bytes;
-        let tuning = self.call.tuning(&tunings(item_bytes));
+        let wave_tiles = if self.is_vast() { VAST_WAVE_TILES } else { WAVE_TILES };
+        let tuning = self.call.tuning(&tunings(item_bytes, wave_tiles));
         tuning.check()?;
+        let gaps = |threads| threads / LANES * SortPass::<u8>::MOST_GAP;
         let smallest_tile = |threads| {
-            4 * threads * item_bytes
+            (4 * threads + gaps(threads)) * item_bytes
                 + BlockRadixRank::shared_bytes(threads, 4 * 32)
                 + DIGITS * u64::BITS / 8
         };
@@ -252,8 +256,8 @@ impl Job<'_> {
         Ok(Tuning {
             threads,
             shared_bytes: tuning.shared_bytes.max(smallest_tile(threads)).min(most),
-            wave_tiles: tuning.wave_tiles.min(WAVE_TILES),
-            ..tuning.limit_items_per_thread(BlockRadixRank::MAX_ITEMS / threads)
+            wave_tiles: tuning.wave_tiles.min(wave_tiles),
+            ..tuning.limit_items_per_thread((BlockRadixRank::MAX_ITEMS - gaps(threads)) / threads)
         })
     }
 

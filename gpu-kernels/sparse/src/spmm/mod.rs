@@ -4,12 +4,18 @@
 //! packs. A short row of `A` goes to one team, and a longer one to all teams of a warp. So that many
 //! warps share a very long row, an earlier launch sums each *span* of entries that lies within it.
 
+mod entries;
+mod packs;
+
 use core::ops::Range;
 
+use entries::{Entries, HELD};
+use packs::{Pack, Packs, add, pack};
+pub use packs::{has_vectors, pack_items};
 use warpfold_device::grid::{Operand, tasks};
 use warpfold_device::simt::opaque;
 use warpfold_device::thread::{div_rem, each, unrolled};
-use warpfold_device::{Block, Global, Kernel, Warp, warp};
+use warpfold_device::{Block, Kernel, Warp, warp};
 
 use crate::dense::Strided;
 use crate::field::scale;
@@ -19,91 +25,6 @@ use crate::{Field, Matrix, Teams};
 const SHORT: u32 = 32;
 /// The rows of `B` that a team loads at once.
 const BATCH: usize = 4;
-
-/// The items in a pack.
-#[inline(always)]
-pub const fn pack_items<T>() -> u32 {
-    16 / size_of::<T>() as u32
-}
-
-/// Only the first [`pack_items`] are used, and the compiler drops the others.
-type Pack<T> = [T; 4];
-
-#[repr(C, align(16))]
-#[derive(Clone, Copy)]
-struct Aligned<T>(T);
-
-/// Whether each pack of `matrix` is whole, and can be one aligned access.
-pub fn has_vectors<T: Copy>(matrix: &Strided<T>) -> bool {
-    let is_whole = |items: u64| items.is_multiple_of(pack_items::<T>().into());
-    matrix.col_stride == 1
-        && is_whole(matrix.cols)
-        && is_whole(matrix.row_stride)
-        && matrix.items.address().is_multiple_of(16)
-}
-
-/// One lane's pack in each row of a dense matrix.
-#[derive(Clone, Copy)]
-struct Packs<T, const VECTORS: bool> {
-    first: Global<T>,
-    row_stride: u64,
-    col_stride: u64,
-    /// The last item of a pack that is within the matrix. It stands in for those beyond.
-    last: u32,
-}
-
-impl<T: Field, const VECTORS: bool> Packs<T, VECTORS> {
-    #[inline(always)]
-    fn new(matrix: &Strided<T>, column: u64) -> Self {
-        let Strided { items, cols, row_stride, col_stride, .. } = *matrix;
-        let first = if VECTORS { items.skip(column) } else { matrix.at(0, column) };
-        Self {
-            first: opaque(first),
-            row_stride,
-            col_stride,
-            last: (cols - 1 - column).min(3) as u32,
-        }
-    }
-
-    #[inline(always)]
-    fn load(&self, row: u64) -> Pack<T> {
-        let place = self.first.skip(row * self.row_stride);
-        match pack_items::<T>() {
-            4 if VECTORS => place.cast().load_vector(0),
-            2 if VECTORS => {
-                let [first, second]: [T; 2] = place.cast().load_vector(0);
-                [first, second, T::ZERO, T::ZERO]
-            }
-            1 if VECTORS => [place.load_vector(0), T::ZERO, T::ZERO, T::ZERO],
-            _ => pack(|item| place.load(u64::from(item.min(self.last)) * self.col_stride)),
-        }
-    }
-
-    #[inline(always)]
-    fn store(&self, row: u64, items: Pack<T>) {
-        let place = self.first.skip(row * self.row_stride);
-        match pack_items::<T>() {
-            4 if VECTORS => place.cast().store_once(0, Aligned(items)),
-            2 if VECTORS => place.cast().store_once(0, Aligned([items[0], items[1]])),
-            1 if VECTORS => place.cast().store_once(0, Aligned(items[0])),
-            count => each(&items, |item, value| {
-                if item < count && item <= self.last {
-                    place.store(u64::from(item) * self.col_stride, value);
-                }
-            }),
-        }
-    }
-}
-
-#[inline(always)]
-fn pack<T: Field>(item: impl Fn(u32) -> T) -> Pack<T> {
-    unrolled(|k| if k < pack_items::<T>() { item(k) } else { T::ZERO })
-}
-
-#[inline(always)]
-fn add<T: Field>(left: Pack<T>, right: Pack<T>) -> Pack<T> {
-    pack(|k| left[k as usize].plus(right[k as usize]))
-}
 
 /// Every `step`th number from `first` that is below `end`.
 #[derive(Clone, Copy)]
@@ -120,11 +41,11 @@ impl Stride {
     fn add_to<T: Field>(
         self,
         mut sum: Pack<T>,
-        terms: impl Fn(&[u64; BATCH]) -> [Pack<T>; BATCH],
+        terms: impl Fn(&[u32; BATCH]) -> [Pack<T>; BATCH],
     ) -> Pack<T> {
         let Self { mut first, step, end } = self;
         while first < end {
-            let numbers = unrolled(|k| (first + k * step).min(end - 1).into());
+            let numbers = unrolled(|k| (first + k * step).min(end - 1));
             each(&terms(&numbers), |k, term| {
                 if first + k * step < end {
                     sum = add(sum, term);
@@ -174,6 +95,10 @@ pub struct Work<T: Copy> {
 pub struct Spmm<T: Copy, const VECTORS: bool>(pub Work<T>);
 
 impl<T: Field, const VECTORS: bool> Kernel for Spmm<T, VECTORS> {
+    fn shared_bytes(&self, threads: u32) -> u32 {
+        Entries::<T>::shared_bytes(threads)
+    }
+
     #[inline]
     fn run(&self, block: &Block) {
         let (work, warp) = (&self.0, block.warp());
@@ -183,8 +108,8 @@ impl<T: Field, const VECTORS: bool> Kernel for Spmm<T, VECTORS> {
         let column = packs * u64::from(pack_items::<T>());
         let is_used = column < work.c.cols;
         let column = opaque(if is_used { column } else { 0 });
-        let lane =
-            Lane::<T, VECTORS> { work, warp, column, is_used, b: Packs::new(&work.b, column) };
+        let (b, entries) = (Packs::new(&work.b, column), Entries::new(block));
+        let lane = Lane::<T, VECTORS> { work, warp, column, is_used, b, entries };
         match work.step {
             Step::SumSpans => lane.sum_span(task),
             Step::SumRows => lane.sum_band(task * u64::from(work.height)),
@@ -200,6 +125,7 @@ struct Lane<'a, T: Copy, const VECTORS: bool> {
     column: u64,
     is_used: bool,
     b: Packs<T, VECTORS>,
+    entries: Entries<T>,
 }
 
 impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
@@ -210,7 +136,7 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         let ends_before = |row| a.structure.offsets.start(row + 1) <= start;
         let row = warp::partition_point(warp, 0..a.structure.rows, ends_before);
         if end <= a.structure.offsets.start(row + 1) {
-            let part = self.add_entries([T::ZERO; 4], start, self.share_of(end - start));
+            let part = self.add_shared([T::ZERO; 4], start..end);
             let sum = teams.reduce_across(warp, part, add);
             if teams.team(warp) == 0 && self.is_used {
                 self.spans().store(span, sum);
@@ -225,16 +151,27 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         let own = a.structure.offsets.entries(first_row + u64::from(warp.lane().min(rows - 1)));
         let len = (own.end - own.start).min((SHORT + 1).into()) as u32;
         let mut long = warp.ballot(warp.lane() < rows && len > SHORT);
-        let mut first = 0;
-        while first < rows {
-            let row = first + teams.team(warp);
-            let (start, len) = warp.shuffle((own.start, len), row);
-            if opaque(row < rows && len <= SHORT) {
-                let sum =
-                    self.add_entries([T::ZERO; 4], start, Stride { first: 0, step: 1, end: len });
-                self.write(first_row + u64::from(row), sum);
+        let mut short = warp.ballot(warp.lane() < rows) & !long;
+        while short != 0 {
+            let mut first = short.trailing_zeros();
+            let start = warp.shuffle(own.start, first);
+            let held = short & warp.ballot(own.end.wrapping_sub(start) <= HELD.into());
+            let (last, position) = ((held | 1).ilog2(), own.start.wrapping_sub(start) as u32);
+            self.entries.hold(
+                a,
+                (start, warp.shuffle(position.wrapping_add(len), last)),
+                self.work.b.row_stride,
+            );
+            while first <= last {
+                let row = first + teams.team(warp);
+                let (position, len) = warp.shuffle((position, len), row);
+                if opaque(row <= last && len <= SHORT) {
+                    let entries = Stride { first: position, step: 1, end: position + len };
+                    self.write(first_row + u64::from(row), self.add_held([T::ZERO; 4], entries));
+                }
+                first += teams.count();
             }
-            first += teams.count();
+            short &= !held;
         }
         while long != 0 {
             let row = opaque(first_row + u64::from(long.trailing_zeros()));
@@ -253,15 +190,15 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         let shift = self.work.span_shift;
         let (first, last) = ((start + (1 << shift) - 1) >> shift, end >> shift);
         let head_end = if first < last { first << shift } else { end };
-        let sum = self.add_entries([T::ZERO; 4], start, self.share_of(head_end - start));
+        let sum = self.add_shared([T::ZERO; 4], start..head_end);
         if first >= last {
             return sum;
         }
         let spans = self.spans();
         let sum = self
             .share_of(last - first)
-            .add_to(sum, |nth| unrolled(|k| spans.load(first + nth[k as usize])));
-        self.add_entries(sum, last << shift, self.share_of(end - (last << shift)))
+            .add_to(sum, |nth| unrolled(|k| spans.load(first + u64::from(nth[k as usize]))));
+        self.add_shared(sum, last << shift..end)
     }
 
     /// This team's share of `count` things.
@@ -276,20 +213,26 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         Packs::new(&self.work.spans, opaque(self.column))
     }
 
-    /// Adds the terms of some entries, which count from `start`.
+    /// Adds the terms of this team's share of some entries. All lanes call this.
     #[inline(always)]
-    fn add_entries(&self, sum: Pack<T>, start: u64, entries: Stride) -> Pack<T> {
-        let a = &self.work.a;
-        let (columns, values) = (a.structure.columns.skip(start), opaque(a.values.skip(start)));
-        entries.add_to(sum, |entries| {
-            let rows = columns.starts(entries);
-            let values = if a.values.is_null() {
-                [T::ONE; BATCH]
-            } else {
-                unrolled(|k| values.load(entries[k as usize]))
-            };
-            let packs: [_; BATCH] = unrolled(|k| self.b.load(rows[k as usize]));
-            unrolled(|k| pack(|item| values[k as usize].times(packs[k as usize][item as usize])))
+    fn add_shared(&self, mut sum: Pack<T>, Range { mut start, end }: Range<u64>) -> Pack<T> {
+        while start < end {
+            let len = (end - start).min(HELD.into());
+            self.entries.hold(&self.work.a, (start, len as u32), self.work.b.row_stride);
+            (sum, start) = (self.add_held(sum, self.share_of(len)), opaque(start + len));
+        }
+        sum
+    }
+
+    #[inline(always)]
+    fn add_held(&self, sum: Pack<T>, positions: Stride) -> Pack<T> {
+        positions.add_to(sum, |positions| {
+            let packs: [_; BATCH] =
+                unrolled(|k| self.b.load_at(self.entries.offset(positions[k as usize])));
+            unrolled(|k| {
+                let value = self.entries.value(positions[k as usize]);
+                pack(|item| value.times(packs[k as usize][item as usize]))
+            })
         })
     }
 

@@ -1,0 +1,256 @@
+//! The first stage of the segmented sort, which orders what fits in a tile.
+
+use core::ops::Range;
+
+use super::chores::Chores;
+use super::cuts::{CutPieces, LongPart};
+use super::results::Placed;
+use super::{KeyRow, SortSegments};
+use crate::algorithms::merge_tiles::{MergedItems, first_position, write_tile};
+use crate::block::BlockMergeSort;
+use crate::simt::{LANES, keep_rolled, opaque};
+use crate::thread::{each, unrolled};
+use crate::warp::{Comparator, WarpCopy, WarpReduce};
+use crate::{Block, Shared};
+
+/// In segments up to this length, an item finds its place by counting those before it, and none is
+/// moved in shared memory. That pays for four times the length if a thread has at most two items.
+const COUNTED: u32 = 64;
+
+/// What a block sorts at once: whole pieces, or a part of one.
+#[derive(Clone, Copy)]
+struct Batch {
+    first: u64,
+    len: u32,
+    /// The first, and the one after the last.
+    pieces: (u64, u64),
+    /// Whether it is a part of a long segment, and where it starts in that.
+    is_part: bool,
+    offset: u64,
+}
+
+impl<R: KeyRow> SortSegments<R> {
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn sort_batches<const N: usize>(&self, block: &Block) {
+        let memory =
+            (BlockMergeSort::<R, N>::new(block), block.shared(block.warps() * N as u32 + 1));
+        let mut chores = Chores::new(block);
+        while opaque(*self).sort_next(block, opaque(memory), &mut chores) {
+            keep_rolled();
+        }
+    }
+
+    /// A task is at most two batches of short pieces, and a window's two parts.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn sort_next<const N: usize>(
+        &self,
+        block: &Block,
+        (sort, heads): (BlockMergeSort<R, N>, Shared<u32>),
+        chores: &mut Chores,
+    ) -> bool {
+        let (pieces, task) = (&self.cuts().reread(), chores.task);
+        // Unlike a long segment, a long gap goes unnoticed by the survey.
+        let may_have_parts = self.is_needed(pieces, 0) || !self.survey.firsts.is_null();
+        let has_window = may_have_parts && task * self.cuts().part_items < pieces.items;
+        if task >= self.batches && !has_window {
+            return false;
+        }
+        let own = match block.warp().lane() {
+            lane @ 0..2 if task < self.batches => self.short_batch(pieces, task, lane == 0),
+            lane @ 2..4 if has_window => self.part_batch(pieces, pieces.part(task, lane == 2)),
+            _ => Batch { first: 0, len: 0, pieces: (0, 0), is_part: false, offset: 0 },
+        };
+        if let (batch, true) = chores.take(block, own, own.len > 0) {
+            self.sort_batch(block, pieces, &batch, (&sort, heads));
+            block.sync();
+        }
+        true
+    }
+
+    /// The short pieces of a task make one batch, unless the last, which alone can, overflows a tile. That
+    /// is then the second.
+    #[inline(always)]
+    fn short_batch(&self, pieces: &CutPieces, task: u64, is_first: bool) -> Batch {
+        let (firsts, part_items) = (self.survey.firsts, self.cuts().part_items);
+        let (start, end) = match firsts.is_null() {
+            true => (task * self.batch_pieces, pieces.count.min((task + 1) * self.batch_pieces)),
+            false => (firsts.load(task), firsts.load(task + 1)),
+        };
+        let last = end.saturating_sub(1).max(start);
+        let [at_start, at_last, at_end] =
+            unrolled(|nth| pieces.start([start, last, end][nth as usize]));
+        let overflows = at_end.saturating_sub(at_start) > part_items;
+        let middle = if overflows { (last, at_last) } else { (end, at_end) };
+        let (from, to) =
+            if is_first { ((start, at_start), middle) } else { (middle, (end, at_end)) };
+        let len = if from.0 < to.0 && to.1 - from.1 <= part_items { to.1 - from.1 } else { 0 };
+        Batch { first: from.1, len: len as u32, pieces: (from.0, to.0), is_part: false, offset: 0 }
+    }
+
+    #[inline(always)]
+    fn part_batch(&self, pieces: &CutPieces, part: LongPart) -> Batch {
+        let Range { start: offset, end } = part.items(self.cuts().part_items);
+        Batch {
+            first: part.start + offset,
+            len: (end - offset) as u32,
+            pieces: (part.piece, part.piece + 1),
+            is_part: !pieces.is_gap(part.piece),
+            offset,
+        }
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn sort_batch<const N: usize>(
+        &self,
+        block: &Block,
+        pieces: &CutPieces,
+        batch: &Batch,
+        (sort, heads): (&BlockMergeSort<R, N>, Shared<u32>),
+    ) {
+        let &Batch { first, len, is_part, .. } = batch;
+        let (filled, span) = match self.listed.is_null() {
+            true => (len, self.stage_keys(block, pieces, batch, (sort, heads))),
+            false => (self.stage_list(block, batch, sort), 0),
+        };
+        if span == 0 {
+            sort.sort_by(block, filled, Comparator::Strict, &R::precedes);
+        } else {
+            block.sync();
+        }
+        if is_part {
+            return write_tile(block, sort, self.even.skip(first), len);
+        }
+        // Rows of earlier segments all precede a row, and those of later ones do not.
+        let last_start = if span == 0 { 0 } else { block.threads() * N as u32 - span };
+        self.results.write_all(block, &self.keys, (first, len), |position| {
+            let row = sort.get(position);
+            let (head, radix, index) = row.tile_parts();
+            let start = if span == 0 { position } else { head.min(last_start) };
+            let rank = start + row.rank_among(sort.at(start), span);
+            Placed { radix, source: first + u64::from(head + index), index: index.into(), rank }
+        });
+    }
+
+    /// Returns how many rows from its segment's start a row is to be counted among, or zero for a sort.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn stage_keys<const N: usize>(
+        &self,
+        block: &Block,
+        pieces: &CutPieces,
+        batch: &Batch,
+        (sort, heads): (&BlockMergeSort<R, N>, Shared<u32>),
+    ) -> u32 {
+        let own = first_position::<N>(block);
+        let (rows, left) = (sort.at(own), batch.len.saturating_sub(own));
+        let radixes = self.keys.radixes::<N, LANES>(batch.first + u64::from(own), left);
+        if batch.is_part {
+            let index = opaque(batch.offset + u64::from(own));
+            each(&radixes, |row, radix| {
+                rows.store(row * LANES, R::new(radix, index + u64::from(row * LANES)));
+            });
+            return 0;
+        }
+        self.prefetch_values(block, batch);
+        let longest = mark_heads::<N>(block, pieces, batch, heads);
+        each_own_head::<N>(block, heads, |row, head| {
+            let made = R::in_tile(head, radixes[row as usize], own + row * LANES - head);
+            rows.store(row * LANES, if row * LANES < left { made } else { R::LAST });
+        });
+        let most = if batch.len <= 2 * block.threads() { 4 * COUNTED } else { COUNTED };
+        if longest <= most { longest.next_multiple_of(4) } else { 0 }
+    }
+
+    /// Rows that come last fill the part up. Returns how many are to be sorted: the real ones, and the rest
+    /// of their last thread's, which a sort would overwrite.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn stage_list<const N: usize>(
+        &self,
+        block: &Block,
+        batch: &Batch,
+        sort: &BlockMergeSort<R, N>,
+    ) -> u32 {
+        let listed = self.listed.load(batch.pieces.0).saturating_sub(batch.offset);
+        let len = listed.min(batch.len.into()) as u32;
+        let items = MergedItems { left: batch.first, right: batch.first, middle: len, len };
+        items.fetch(block, sort, (self.odd, self.odd));
+        Shared::finish_copies();
+        let own = first_position::<N>(block);
+        unrolled::<(), N>(|row| {
+            if own + row * LANES >= len {
+                sort.set(own + row * LANES, R::LAST);
+            }
+        });
+        len.next_multiple_of(N as u32)
+    }
+
+    #[inline(always)]
+    fn prefetch_values(&self, block: &Block, batch: &Batch) {
+        let values = self.results.values;
+        let bytes = values.pieces * values.piece_bytes;
+        if opaque(block.warp().index()) == 0 && bytes <= 32 {
+            let from = values.from.skip(batch.first * u64::from(bytes));
+            WarpCopy::prefetch(block.warp(), from, batch.len * bytes);
+        }
+    }
+}
+
+/// Sets a bit for each position at which a segment starts, and returns the greatest length. Every item of
+/// a gap is a segment. `heads` has a word more than those bits.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+fn mark_heads<const N: usize>(
+    block: &Block,
+    pieces: &CutPieces,
+    batch: &Batch,
+    heads: Shared<u32>,
+) -> u32 {
+    let (thread, words, mut longest) = (opaque(block.thread()), block.warps() * N as u32, 1);
+    if thread <= words {
+        heads.store(thread, 0);
+    }
+    block.sync();
+    let position =
+        |piece| pieces.start(piece).saturating_sub(batch.first).min(batch.len.into()) as u32;
+    let mut piece = batch.pieces.0 + u64::from(thread);
+    while piece < batch.pieces.1 {
+        keep_rolled();
+        let (mut head, mut end) = (position(piece), position(piece + 1));
+        if !pieces.is_gap(piece) {
+            (longest, end) = (longest.max(end - head), end.min(head + 1));
+        }
+        while head < end {
+            keep_rolled();
+            let count = (end - head).min(LANES - head % LANES);
+            heads.fetch_or(head / LANES, u32::MAX >> (LANES - count) << (head % LANES));
+            head += count;
+        }
+        piece += u64::from(block.threads());
+    }
+    let longest = WarpReduce::reduce(block.warp(), longest, u32::max);
+    if block.warp().lane() == 0 {
+        heads.fetch_max(words, longest);
+    }
+    block.sync();
+    heads.load(words)
+}
+
+/// Calls `visit` with each of this lane's rows, and the last head at or before its position there.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+fn each_own_head<const N: usize>(block: &Block, heads: Shared<u32>, visit: impl Fn(u32, u32)) {
+    let (warp, first_word) = (block.warp(), opaque(block.warp().index()) * N as u32);
+    let last_of = |word: u32, bits: u32, earlier: u32| {
+        if bits == 0 { earlier } else { word * LANES + (bits | 1).ilog2() }
+    };
+    let (mut word, mut last) = (warp.lane(), 0);
+    while word < first_word {
+        keep_rolled();
+        (last, word) = (last_of(word, heads.load(word), last), word + LANES);
+    }
+    let mut last = WarpReduce::reduce(warp, last, u32::max);
+    let up_to_lane = u32::MAX >> (LANES - 1 - warp.lane());
+    unrolled::<(), N>(|row| {
+        let word = first_word + row;
+        let head = last_of(word, heads.load(word) & up_to_lane, last);
+        last = warp.shuffle(head, LANES - 1);
+        visit(row, head);
+    });
+}

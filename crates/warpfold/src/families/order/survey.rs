@@ -1,0 +1,82 @@
+//! The launch that checks the offsets of segments, and finds which are long.
+
+use warpfold_device::grid::Length;
+use warpfold_device::internal::order::{Cuts, PIECES_AN_ITEM, SURVEY_WORDS, SurveyCuts};
+use warpfold_device::{Global, internal};
+use warpfold_kernels::Primitives;
+
+use super::job::{blocks, null, threads};
+use crate::launch::{Call, Grid};
+use crate::{Buffer, Result};
+
+/// The segments that a thread checks, if that leaves all to one block.
+const LONE_SEGMENTS: u64 = 8;
+
+/// [`Cuts`], and the room for their survey.
+pub struct Survey {
+    pub kernel: SurveyCuts,
+    /// None for segments of one length, which need no survey.
+    scratch: Option<Buffer<u64>>,
+}
+
+impl Survey {
+    /// A survey that has been made.
+    #[inline]
+    pub fn new(
+        call: &Call,
+        segments: (internal::Segments, Global<u64>),
+        items: (Length, u64),
+    ) -> Result<Self> {
+        let mut survey = Self::planned(call, segments, items, None)?;
+        survey.make(call).map(|()| survey)
+    }
+
+    /// With a `batch_weight`, it will also share the pieces out in batches of about that many items.
+    pub fn planned(
+        call: &Call,
+        (segments, any_wrong): (internal::Segments, Global<u64>),
+        (items, part_items): (Length, u64),
+        batch_weight: Option<u64>,
+    ) -> Result<Self> {
+        let cuts = Cuts { segments, items, part_items, survey: null() };
+        let mut kernel =
+            SurveyCuts { cuts, any_wrong, firsts: null(), batches: 0, batch_weight: 0 };
+        if segments.offsets.is_none() {
+            return Ok(Self { kernel, scratch: None });
+        }
+        if let Some(each) = batch_weight {
+            let weight = items.capacity() + (2 * segments.entries.capacity() + 2) / PIECES_AN_ITEM;
+            (kernel.batches, kernel.batch_weight) = (weight / each + 2, each);
+        }
+        let table = SURVEY_WORDS + cuts.windows() + 1;
+        let mut scratch = call.stream().scratch::<u64>((table + kernel.batches) as usize)?;
+        kernel.cuts.survey = call.write("scratch", &mut scratch)?;
+        kernel.firsts = kernel.cuts.survey.skip(table);
+        Ok(Self { kernel, scratch: Some(scratch) })
+    }
+
+    pub fn cuts(&self) -> Cuts {
+        self.kernel.cuts
+    }
+
+    /// Whether there is a survey to be made, and it is little work for one block.
+    pub fn is_small(&self, threads: u32) -> bool {
+        let (count, threads) = (self.cuts().segments.entries.capacity(), u64::from(threads));
+        let fits = |words: &Buffer<u64>| (words.len() as u64).max(count / LONE_SEGMENTS) <= threads;
+        self.scratch.as_ref().is_some_and(fits)
+    }
+
+    #[inline]
+    pub fn make(&mut self, call: &Call) -> Result<()> {
+        let threads = threads(call, 512)?;
+        let is_small = self.is_small(threads);
+        let Some(scratch) = &mut self.scratch else { return Ok(()) };
+        let mut tasks = 1;
+        if !is_small {
+            call.stream().zero(scratch.slice_mut(..SURVEY_WORDS as usize)?)?;
+            let count = self.kernel.cuts.segments.entries.capacity();
+            tasks = count.max(scratch.len() as u64).div_ceil(threads.into());
+        }
+        call.launch(Primitives, &self.kernel, Grid::new(blocks(call, tasks, true), threads))
+    }
+}
