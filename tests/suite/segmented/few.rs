@@ -91,6 +91,19 @@ fn small_long_segments_are_found_among_as_many_as_a_block_can_survey() -> Result
 }
 
 #[test]
+fn long_segments_are_found_among_more_than_a_warp_looks_at_together() -> Result<()> {
+    let mut lengths = vec![256; 1100];
+    (lengths[3], lengths[1027], lengths[1099]) = (5000, 4000, 3000);
+    let (stream, emulated) = (stream(), emulator(|_| {}));
+    for (stream, form) in [(&stream, 0), (&emulated, 1)] {
+        tune(stream, 1);
+        reduce_and_scan(stream, 1, (lengths.clone(), form), 3)?;
+    }
+    assert_eq!(emulated.device().probe("items of long segments"), Some(12_000));
+    Ok(())
+}
+
+#[test]
 fn long_ranges_may_all_cover_the_same_items() -> Result<()> {
     let (stream, begins) = (stream(), Vec::from_iter(0..100_u32));
     tune(&stream, 1);

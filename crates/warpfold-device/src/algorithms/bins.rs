@@ -79,7 +79,7 @@ pub enum BinRule {
     Search,
 }
 
-/// Every method gives a number of at least `bins` for an item that has no bin.
+/// Every method gives `bins` for an item that has no bin.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Binning<T: Binned> {

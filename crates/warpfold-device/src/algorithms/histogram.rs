@@ -15,7 +15,7 @@ use crate::{Block, Global, Kernel, Shared, Source};
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tally {
-    /// A count for each bin.
+    /// A count for each bin, and one for the items that have none.
     Bins,
     /// A count for each value of a byte. Their bins are found last.
     Bytes,
@@ -46,8 +46,10 @@ impl<T: Binned> Kernel for CountBins<T> {
     fn shared_bytes(&self, _: u32) -> u32 {
         match self.tally {
             Tally::Weights => Shared::<f64>::bytes(self.binning.bins * self.copies),
-            Tally::Cached => 2 * Shared::<u32>::bytes(SLOTS),
-            Tally::Bins => BlockHistogram::shared_bytes(self.counted(), self.copies),
+            Tally::Cached => {
+                BlockHistogram::shared_bytes(SLOTS + 1, 1) + Shared::<u32>::bytes(SLOTS)
+            }
+            Tally::Bins => BlockHistogram::shared_bytes(self.counted() + 1, self.copies),
             Tally::Bytes => {
                 BlockHistogram::shared_bytes(256, self.copies) + Shared::<u32>::bytes(256)
             }
@@ -93,7 +95,7 @@ impl<T: Binned> CountBins<T> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn count_bins(&self, block: &Block) {
         let (bins, is_cached) = (self.binning.bins, self.tally == Tally::Cached);
-        let counts = BlockHistogram::new(block, self.counted(), self.copies);
+        let counts = BlockHistogram::new(block, self.counted() + 1, self.copies);
         let owners = block.shared::<u32>(if is_cached { SLOTS } else { 0 });
         counts.clear(block);
         each_of_block(block, if is_cached { SLOTS } else { 0 }, |slot| owners.store(slot, NO_BIN));
@@ -105,15 +107,16 @@ impl<T: Binned> CountBins<T> {
             let item = |step: u32| quads[step as usize / 4][step as usize % 4];
             let found: [u32; 16] = match self.binning.rule {
                 BinRule::Index => unrolled(|step| self.binning.index_bin(item(step))),
+                // Hidden, or the tests that both rules make would come first, and crowd the predicates.
                 BinRule::Even if const { size_of::<T::Real>() < 8 } => {
-                    unrolled(|step| self.binning.even_bin(item(step)))
+                    unrolled(|step| self.binning.even_bin(opaque(item(step))))
                 }
                 _ => unrolled(|step| self.binning.exact_bin(item(step))),
             };
             if is_cached {
                 asks = cache.add_quads(block, &found, asks);
             } else {
-                each(&found, |_, bin| _ = (bin < bins).then(|| counts.add(bin)));
+                each(&found, |_, bin| counts.add(bin));
             }
             if self.binning.rule != BinRule::Index {
                 return;

@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 use core::ops::Range;
 
 use crate::block::BlockMergeSort;
-use crate::simt::{LANES, keep_rolled, opaque};
+use crate::simt::{LANES, keep_rolled, opaque, rolled};
 use crate::thread::{div_rem, each, partition_point, unrolled};
 use crate::warp::{self, WarpCopy};
 use crate::{Block, Global, Shared};
@@ -116,6 +116,12 @@ impl MergedItems {
         let from = |at: u32| opaque(if at < on_left { left } else { right }).skip(at.into());
         let places: [u32; N] = unrolled(|row| row * LANES);
         if WarpCopy::is_async::<T>() {
+            // Most warps have all their items, and in one run.
+            let last = places[N - 1];
+            if last < in_all && (on_left == 0 || last < on_left) {
+                let from = from(0);
+                return each(&places, |_, at| to.skip(at).start_copy(from.skip(at.into())));
+            }
             return each(&places, |_, at| {
                 _ = (at < in_all).then(|| to.skip(at).start_copy(from(at)))
             });
@@ -138,11 +144,12 @@ pub(crate) fn write_tile<T: Copy, const N: usize>(
 ) {
     let own = first_position::<N>(block);
     let (from, to, left) = opaque((sort.at(own), to.skip(own.into()), len.saturating_sub(own)));
-    unrolled::<(), N>(|row| {
-        if row * LANES < left {
-            to.store((row * LANES).into(), from.load(row * LANES));
-        }
-    });
+    let copy = |at: u32| to.store(at.into(), from.load(at));
+    if (N as u32 - 1) * LANES < left {
+        unrolled::<(), N>(|row| copy(row * LANES));
+    } else {
+        rolled(left.div_ceil(LANES), |row| copy(row * LANES));
+    }
 }
 
 /// Where this lane's items start if a warp has `N` rows of 32 in a row. Hidden, or all that follows

@@ -153,7 +153,9 @@ impl<T: Number<Wide: Float>> Draws<'_, T> {
     fn weigh(&self, share: f32, value: T::Wide, index: u64, among: Ahead<T::Wide>) -> u64 {
         let is_among = (value > among.value) | ((value == among.value) & (index < among.index));
         let share = if value == self.greatest { 1.0 } else { opaque(share) };
-        (if is_among { share } else { 0.0 } * self.kernel.unit) as u64
+        let weight = if is_among & (share > 0.0) { share } else { 0.0 } * self.kernel.unit;
+        // SAFETY: no share is much above 1, and the unit is at most 2^40.
+        unsafe { weight.to_int_unchecked() }
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]

@@ -10,9 +10,6 @@ type Word<const BYTES: usize> = MaybeUninit<[u8; BYTES]>;
 /// Where something is staged, and where it is in its array.
 type Places<T> = (Shared<T>, Global<T>);
 
-/// The loads that a thread has in flight where copies are not asynchronous.
-const BATCH: usize = 4;
-
 /// Evenly spaced pieces of an array, and their place in shared memory, all counted in items.
 #[derive(Clone, Copy, Debug)]
 pub struct Patch {
@@ -36,10 +33,10 @@ impl Patch {
     pub fn fetch(&self, block: &Block, staged: Shared<u8>, array: Global<u8>, item_bytes: u32) {
         let (body, edge) = self.bytes(staged, array, item_bytes).trim(block);
         match body.alignment() {
-            16 => body.fetch::<16>(block),
-            4.. => body.fetch::<4>(block),
-            2 => body.fetch::<2>(block),
-            _ => body.fetch::<1>(block),
+            16 => body.fetch::<16, 4>(block),
+            4.. => body.fetch::<4, 4>(block),
+            2 => body.fetch::<2, 8>(block),
+            _ => body.fetch::<1, 8>(block),
         }
         if let Some((staged, array)) = edge {
             staged.store(0, array.load(0));
@@ -146,9 +143,17 @@ impl Bytes {
         all & all.wrapping_neg()
     }
 
+    /// Where copies are not asynchronous, a thread has `BATCH` loads in flight.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn fetch<const BYTES: usize>(&self, block: &Block) {
+    fn fetch<const BYTES: usize, const BATCH: usize>(&self, block: &Block) {
         let mut words = Cursor::<BYTES>::new(self, block);
+        if BYTES == 16 && has_async_copy() && words.is_even() {
+            while !words.is_done() {
+                keep_rolled();
+                let (staged, array) = words.take_evenly();
+                staged.start_copy(array);
+            }
+        }
         while !words.is_done() {
             keep_rolled();
             if BYTES >= 4 && has_async_copy() {
@@ -181,44 +186,70 @@ impl Bytes {
 
 /// One thread's way through the words of all pieces, neighbours going to neighbouring threads.
 struct Cursor<const BYTES: usize> {
-    bytes: Bytes,
-    piece: u32,
+    places: Places<u8>,
+    /// The address in shared memory at which the pieces end.
+    end: u32,
     /// In bytes, from the start of the piece.
     offset: u32,
-    /// How far the two move when every thread has taken a word.
-    more_pieces: u32,
+    piece_bytes: u32,
+    /// How far the offset and the two places move when every thread has taken a word.
     more_offset: u32,
+    steps: (u32, u64),
+    /// What lies between two pieces.
+    gaps: (u32, u64),
 }
 
 impl<const BYTES: usize> Cursor<BYTES> {
     #[inline(always)]
     fn new(bytes: &Bytes, block: &Block) -> Self {
+        let Bytes { array, staged, pieces, piece_bytes, stride, pitch } = *bytes;
         let (own, all) = (block.thread() * BYTES as u32, block.threads() * BYTES as u32);
-        let (pieces, len) =
-            (if bytes.piece_bytes == 0 { 0 } else { bytes.pieces }, bytes.piece_bytes.max(1));
+        // A single piece goes on without end, as far as the steps know.
+        let len = if pieces == 1 { u32::MAX } else { piece_bytes.max(1) };
+        let moves = |bytes: u32| {
+            let (pieces, offset) = (bytes / len, bytes % len);
+            (offset, (pieces * pitch + offset, u64::from(pieces) * stride + u64::from(offset)))
+        };
+        let ((offset, first), (more_offset, steps)) = (moves(own), moves(all));
+        let reach =
+            if pieces == 0 || piece_bytes == 0 { 0 } else { (pieces - 1) * pitch + piece_bytes };
         Self {
-            bytes: Bytes { pieces, ..*bytes },
-            piece: own / len,
-            offset: own % len,
-            more_pieces: all / len,
-            more_offset: all % len,
+            places: (staged.skip(first.0), array.skip(first.1)),
+            end: staged.address() + reach,
+            offset,
+            piece_bytes: len,
+            more_offset,
+            steps,
+            gaps: (pitch.wrapping_sub(len), stride.wrapping_sub(len.into())),
         }
     }
 
     #[inline(always)]
     fn is_done(&self) -> bool {
-        self.piece >= self.bytes.pieces
+        self.places.0.address() >= self.end
+    }
+
+    /// Whether every step is the same.
+    #[inline(always)]
+    fn is_even(&self) -> bool {
+        self.more_offset == 0 || self.piece_bytes == u32::MAX
+    }
+
+    #[inline(always)]
+    fn take_evenly(&mut self) -> Places<Word<BYTES>> {
+        let (staged, array) = self.places;
+        self.places = (staged.skip(self.steps.0), array.skip(self.steps.1));
+        (staged.cast(), array.cast())
     }
 
     #[inline(always)]
     fn take(&mut self) -> Places<Word<BYTES>> {
-        let Self { piece, offset, bytes, .. } = *self;
-        let staged = bytes.staged.skip(piece * bytes.pitch + offset);
-        let array = bytes.array.skip(u64::from(piece) * bytes.stride + u64::from(offset));
-        (self.piece, self.offset) = (piece + self.more_pieces, offset + self.more_offset);
-        if self.offset >= bytes.piece_bytes {
-            (self.piece, self.offset) = (self.piece + 1, self.offset - bytes.piece_bytes);
+        let taken = self.take_evenly();
+        self.offset += self.more_offset;
+        if self.offset >= self.piece_bytes {
+            self.offset -= self.piece_bytes;
+            self.places = (self.places.0.skip(self.gaps.0), self.places.1.skip(self.gaps.1));
         }
-        (staged.cast(), array.cast())
+        taken
     }
 }

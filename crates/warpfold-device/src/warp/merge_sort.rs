@@ -161,10 +161,13 @@ impl<T: Copy, const N: usize> MergeRuns<T, N> {
             let takes_right =
                 has_right & ((left.address() >= middle.address()) | less(right_item, left_item));
             let item = if takes_right { right_item } else { left_item };
-            let next = if takes_right { right } else { left }.skip(1);
-            (left, right) = if takes_right { (left, next) } else { (next, right) };
+            if takes_right {
+                right = opaque(right.skip(1));
+            } else {
+                left = opaque(left.skip(1));
+            }
             if step + 1 < Self::ITEMS {
-                let next = get(next);
+                let next = get(if takes_right { right } else { left });
                 left_item = if takes_right { left_item } else { next };
                 right_item = if takes_right { next } else { right_item };
             }

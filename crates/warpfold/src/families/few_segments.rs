@@ -1,4 +1,4 @@
-//! The one launch that reduces or scans a few segments of a short input.
+//! The one launch that reduces or scans a few segments of a short input, or many long ones.
 
 use warpfold_device::grid::{Length, LookBack};
 use warpfold_device::internal::Entry;
@@ -22,6 +22,9 @@ const SHORT_FACTOR: u64 = 4;
 const WARP_SHARE: u32 = 256;
 const TEAM_WARPS: u32 = 4096;
 const MOST_HELPERS: u32 = 128;
+/// With this many items for each thread of a block in a mean segment, a survey of them all takes no longer
+/// than their reduction.
+const LONG_MEAN: u32 = 8;
 
 /// Segments that are few enough.
 pub struct Few {
@@ -47,11 +50,16 @@ impl Few {
         let count = segments.count(items.capacity() as usize)?;
         let tile_items = u64::from(threads * tuning.max_items_per_thread);
         let most_items = tile_items * u64::from(tuning.min_tiles.max(1)) * SHORT_FACTOR;
-        // Ranges would have to be laid end to end, which pays only if they are too few to fill the card.
-        let fills_card = segments.are_ranges() && count >= (TEAM_WARPS / 2) as usize;
-        let most_items = if fills_card { u64::MAX } else { most_items };
-        let is_few = (1..=(LANES * threads) as usize).contains(&count)
-            && items.capacity() <= most_items.min(1 << 30);
+        let (len, most) = (items.capacity(), (LANES * threads) as usize);
+        let is_short = (1..=most).contains(&count) && len <= most_items;
+        // Segments that fill the card are quicker so than laid end to end, or searched. But each block of a
+        // scan, and each helper of a reduction, looks at all of them.
+        let fills_card = count >= most / 4
+            && match overlap {
+                Overlap::Refused => segments.are_ranges() && count <= most,
+                Overlap::Allowed => len / count as u64 >= u64::from(LONG_MEAN * threads),
+            };
+        let is_few = (is_short || fills_card) && len <= 1 << 30;
         if !(is_few && items.is_exact() && segments.are_counted_by_the_host()) {
             return Ok(None);
         }

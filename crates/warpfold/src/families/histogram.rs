@@ -201,10 +201,11 @@ fn plan(call: &Call, len: u64, bins: u32, tally: Tally) -> Result<(Tally, u32, G
     let info = call.stream().device().info();
     let counters = if tally == Tally::Bytes { 256 } else { u64::from(bins).max(1) };
     let bytes = counters * if tally == Tally::Weights { 8 } else { 4 };
+    // A kernel has one counter more.
+    let fits = bytes + 16 <= info.max_shared_bytes.into();
     let multiprocessors = u64::from(info.multiprocessors);
     // Four blocks share a multiprocessor, unless their counters take too much of it.
-    let is_alone = bytes > (info.multiprocessor_shared_bytes / 5).into()
-        && bytes <= info.max_shared_bytes.into();
+    let is_alone = bytes > (info.multiprocessor_shared_bytes / 5).into() && fits;
     let threads = threads(call, if is_alone { 512 } else { 256 })?;
     let waves = if is_alone {
         (u64::from(info.multiprocessor_shared_bytes) / (bytes + 1024)).clamp(1, 2)
@@ -216,7 +217,7 @@ fn plan(call: &Call, len: u64, bins: u32, tally: Tally) -> Result<(Tally, u32, G
     let blocks =
         len.div_ceil(16 * u64::from(threads)).min(waves * multiprocessors).max(1 + (len >> 31));
     let (each_has, grid) = (len / blocks, Grid::new(blocks as u32, threads));
-    let is_kept = bytes <= info.max_shared_bytes.into() && counters <= each_has.max(4096);
+    let is_kept = fits && counters <= each_has.max(4096);
     Ok(match tally {
         Tally::Bins if !is_kept => (Tally::Cached, 1, grid),
         Tally::Weights if !is_kept => (tally, 0, grid),

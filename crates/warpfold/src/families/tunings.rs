@@ -44,5 +44,5 @@ pub const WIDE_REDUCE_BY_KEY: Tunings =
     Tunings::new(REDUCE_BY_KEY.portable, blocks(320, 112).prefetching(AHEAD));
 pub const SELECT: Tunings = Tunings::new(blocks(256, 44), blocks(256, 56).prefetching(AHEAD));
 /// A thread's items are fixed, and with them the shared memory.
-pub const MERGE: Tunings = Tunings::new(blocks(288, 0), blocks(288, 0).prefetching(AHEAD));
+pub const MERGE: Tunings = Tunings::new(blocks(192, 0), blocks(192, 0).prefetching(AHEAD));
 pub const MERGE_SORT: Tunings = Tunings::new(blocks(384, 0), blocks(384, 0).prefetching(AHEAD));

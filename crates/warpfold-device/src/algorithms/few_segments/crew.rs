@@ -24,7 +24,6 @@ pub struct Crew<A> {
     pub longest: u32,
     /// At most one for each thread of a block. Zero if no segment can be longer.
     pub helpers: u32,
-    /// Its segments are at most 32 for each thread of a block.
     pub bounds: SegmentBounds,
     /// What joins the helpers.
     pub look_back: LookBack<Run<Option<A>>>,

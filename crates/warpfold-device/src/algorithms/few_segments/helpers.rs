@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::bounds::SegmentBounds;
 use crate::block::BlockScan;
-use crate::simt::{Block, Shared, opaque, probe};
+use crate::simt::{Block, LANES, Shared, keep_rolled, opaque, probe};
 use crate::warp::{WarpScan, partition_point};
 
 /// Consecutive items of one segment, which one warp works on.
@@ -20,8 +20,7 @@ pub struct Portion {
     pub is_last: bool,
 }
 
-/// They lie in the order of the threads that [survey](SegmentBounds::survey) them. A thread has at most one
-/// for each lane of a warp.
+/// They lie in the order of the threads that [survey](SegmentBounds::survey) them.
 #[derive(Clone, Copy)]
 pub struct LongSegments {
     /// Where those of each thread end.
@@ -65,14 +64,21 @@ impl LongSegments {
         let (warp, threads) = (block.warp(), block.threads());
         let is_before = |thread| self.ends.load(thread as u32) <= place;
         let thread = partition_point(warp, 0..threads.into(), is_before) as u32;
-        let k = thread + warp.lane() * threads;
-        let items = if k < bounds.count { bounds.get(k).unwrap_or(0..0) } else { 0..0 };
-        let len = items.end - items.start;
-        let len = opaque(if len > self.longest_short { len } else { 0 });
-        let earlier = if thread == 0 { 0 } else { self.ends.load(thread - 1) };
-        let end = earlier + WarpScan::inclusive(warp, u64::from(len), |left, right| left + right);
-        let lane = warp.ballot(end > place).trailing_zeros();
-        let (segment, origin, len, end) = warp.shuffle((k, items.start, len, end), lane);
+        let mut k = thread + warp.lane() * threads;
+        let mut earlier = if thread == 0 { 0 } else { self.ends.load(thread - 1) };
+        let (segment, origin, len, end) = loop {
+            keep_rolled();
+            let items = if k < bounds.count { bounds.get(k).unwrap_or(0..0) } else { 0..0 };
+            let len = items.end - items.start;
+            let len = opaque(if len > self.longest_short { len } else { 0 });
+            let end =
+                earlier + WarpScan::inclusive(warp, u64::from(len), |left, right| left + right);
+            let lanes = warp.ballot(end > place);
+            if lanes != 0 {
+                break warp.shuffle((k, items.start, len, end), lanes.trailing_zeros());
+            }
+            (k, earlier) = (k + LANES * threads, warp.shuffle(end, LANES - 1));
+        };
         let start = end - u64::from(len);
         Portion {
             segment,

@@ -226,17 +226,17 @@ pub struct SurveyCuts {
     pub batch_weight: u64,
 }
 
-impl Kernel for SurveyCuts {
+impl SurveyCuts {
+    /// Fills the words before the table.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn run(&self, block: &Block) {
-        let (pieces, survey) = (self.cuts.read(), self.cuts.survey);
-        let offsets = self.cuts.segments.read();
+    pub(super) fn check_offsets(&self, block: &Block) {
+        let (offsets, survey) = (self.cuts.segments.read(), self.cuts.survey);
         if block.count() == 1 {
             tasks::of_thread(block, SURVEY_WORDS).for_each(|word| survey.store(word, 0));
             block.sync();
         }
         let mut is_wrong = !self.any_wrong.is_null() && self.any_wrong.load(0) != 0;
-        for segment in tasks::of_thread(block, pieces.segments()) {
+        for segment in tasks::of_thread(block, offsets.count) {
             let items = offsets.segment(segment);
             is_wrong |= items.is_empty() && offsets.is_wrong(segment);
             if items.end - items.start > self.cuts.part_items {
@@ -246,6 +246,14 @@ impl Kernel for SurveyCuts {
         if is_wrong {
             survey.store_relaxed(0, 1);
         }
+    }
+}
+
+impl Kernel for SurveyCuts {
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn run(&self, block: &Block) {
+        self.check_offsets(block);
+        let (pieces, survey) = (self.cuts.read(), self.cuts.survey);
         for task in tasks::of_thread(block, pieces.windows() + 1 + self.batches) {
             if let Some(window) = task.checked_sub(self.batches) {
                 survey.store(SURVEY_WORDS + window, pieces.piece_at(window * self.cuts.part_items));

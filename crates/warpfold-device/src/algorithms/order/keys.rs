@@ -5,7 +5,7 @@ use core::ops::{BitAnd, BitOr, BitXor, Not, Range, Shl, Shr};
 use crate::number::{Bf16, F16, Number};
 use crate::simt::{Global, opaque};
 use crate::sources::numeric::Encoding;
-use crate::thread::unrolled;
+use crate::thread::{each, unrolled};
 
 /// `u32` or `u64`. A narrower key lies in the high bits.
 pub trait Radix:
@@ -175,14 +175,38 @@ impl<W: Radix> OrderedKeys<W> {
     /// The bits of a key that has this radix.
     #[inline(always)]
     pub(super) fn bits_of(&self, radix: W) -> u64 {
+        (self.high_bits_of(radix) >> self.unused_bits()).into()
+    }
+
+    #[inline(always)]
+    fn high_bits_of(&self, radix: W) -> W {
         let ordered = radix ^ self.flip;
-        let bits = if ordered < self.sign { !ordered } else { ordered ^ self.sign };
-        (bits >> self.unused_bits()).into()
+        if ordered < self.sign { !ordered } else { ordered ^ self.sign }
+    }
+
+    /// The keys that have these radixes, in the high bits. If a radix does not tell, they are read again
+    /// from their places after `first`.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn restore<const N: usize>(
+        &self,
+        radixes: &[W; N],
+        first: u64,
+        place: impl Fn(u32) -> u64,
+    ) -> [W; N] {
+        if (self.sign == W::ZERO) & (self.compared == self.mask) {
+            return unrolled(|step| radixes[step as usize] ^ self.flip);
+        }
+        let mut is_shared = false;
+        each(radixes, |_, radix| is_shared |= self.is_shared(radix));
+        match is_shared {
+            true => self.bits(first, place),
+            false => unrolled(|step| self.high_bits_of(radixes[step as usize])),
+        }
     }
 
     /// Whether keys of different bits have this radix.
     #[inline(always)]
-    pub(super) fn is_shared(&self, radix: W) -> bool {
+    fn is_shared(&self, radix: W) -> bool {
         let is_zero = (self.sign != W::ZERO) & ((radix ^ self.flip) & self.mask == self.sign);
         (self.compared != self.mask) | is_zero | self.is_nan(radix)
     }

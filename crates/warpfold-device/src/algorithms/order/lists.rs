@@ -5,7 +5,7 @@
 
 use core::ops::Range;
 
-use super::chores::Chores;
+use super::chores::{Seen, Turn, chore_bytes, each_chore};
 use super::cuts::CutPieces;
 use super::rows::with_items;
 use super::{Cuts, KeyRow, OrderedKeys};
@@ -68,41 +68,42 @@ struct Stretch {
 }
 
 impl<R: KeyRow> Kernel for ListRows<R> {
+    fn shared_bytes(&self, _: u32) -> u32 {
+        chore_bytes::<Stretch>()
+    }
+
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
-        limit_registers::<72>();
+        limit_registers::<56>();
         if !self.cuts.check() {
             return;
         }
-        let mut chores = Chores::new(block);
-        while opaque(*self).do_next(block, &mut chores) {
-            keep_rolled();
-        }
+        let look = |kernel: &Self, turn: &mut Turn| kernel.look(block, turn.task);
+        each_chore(block, self, look, |kernel, stretch| match kernel.stage {
+            ListStage::Mend => kernel.mend(block, &stretch),
+            ListStage::Fill => {
+                let bound = kernel.lists.bounds.load(stretch.segment);
+                with_items!(R, kernel.add(block, &stretch, bound));
+            }
+        });
     }
 }
 
 impl<R: KeyRow> ListRows<R> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn do_next(&self, block: &Block, chores: &mut Chores) -> bool {
-        let (pieces, mends) = (self.cuts.reread(), self.stage == ListStage::Mend);
-        let (task, windows) = (chores.task, if mends { 0 } else { pieces.windows() });
-        if task >= windows.max(pieces.segments()) {
-            return false;
-        }
-        let own = match block.warp().lane() {
+    fn look(&self, block: &Block, task: u64) -> Seen<Stretch> {
+        let pieces = self.cuts.reread();
+        let windows = if self.stage == ListStage::Mend { 0 } else { pieces.windows() };
+        let work = match block.warp().lane() {
             0 if task < pieces.segments() => self.whole(&pieces, task),
             lane @ 1..3 if task < windows => self.part(&pieces, task, lane == 1),
             _ => Stretch { segment: 0, start: 0, first: 0, end: 0 },
         };
-        match chores.take(block, own, own.first < own.end) {
-            (stretch, true) if mends => self.mend(block, &stretch),
-            (stretch, true) => {
-                let bound = self.lists.bounds.load(stretch.segment);
-                with_items!(R, self.add(block, &stretch, bound));
-            }
-            _ => {}
+        Seen {
+            work,
+            exists: work.first < work.end,
+            is_past: task >= windows.max(pieces.segments()),
         }
-        true
     }
 
     /// Empty if it is left to its parts.

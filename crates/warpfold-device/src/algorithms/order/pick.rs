@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::ranks::Neighbours;
-use super::results::Placed;
+use super::results::{Placed, Span};
 use super::{Cuts, OrderResults, OrderedKeys, WantedRanks};
 use crate::grid::{Indices, tasks};
 use crate::thread::div_rem;
@@ -39,14 +39,14 @@ impl Kernel for PickSorted {
             let first = if self.order_stride == 0 { start } else { segment * self.order_stride };
             let placed = |rank: u64| {
                 let index = self.order.load(first + rank);
-                let source = start + index;
-                Placed { radix: self.keys.radix(source), source, index, rank: 0 }
+                Placed { radix: self.keys.radix(start + index), source: index, index, rank: 0 }
             };
             let (len, result) = (end - start, (segment, nth as u32));
             if is_top {
                 if nth < len {
-                    let ranks = (segment * self.ranks.k.capacity() + nth, 1);
-                    self.results.write::<_, 1>(&self.keys, ranks, (0, 0), |_| placed(nth));
+                    let first = segment * self.ranks.k.capacity() + nth;
+                    let span = Span { source: start, first, len: 1 };
+                    self.results.write(&self.keys, span, &[placed(nth)], |_| true);
                 }
             } else if let Some(place) = self.ranks.place(len, nth as u32) {
                 let low = placed(place.rank).radix;

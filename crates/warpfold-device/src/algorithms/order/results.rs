@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use super::keys::by_bytes;
 use super::{OrderedKeys, Radix};
 use crate::grid::Indices;
-use crate::simt::{Block, Global, keep_rolled, opaque, rolled};
+use crate::simt::{Block, Global, keep_rolled, opaque};
 use crate::thread::{each, unrolled};
 
 /// Values that go where their keys do. They move by size alone.
@@ -29,6 +29,14 @@ impl MovedValues {
         Self { from, to, pieces: bytes / piece_bytes, piece_bytes }
     }
 
+    /// The same, without the first `from` values and the first `to` places.
+    #[inline(always)]
+    fn skip(&self, from: u64, to: u64) -> Self {
+        let bytes = u64::from(self.pieces * self.piece_bytes);
+        let (from, to) = opaque((self.from.skip(from * bytes), self.to.skip(to * bytes)));
+        Self { from, to, ..*self }
+    }
+
     /// Copies value `from(step)` to `to(step)` for each step that `exists`, with all loads in flight together.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(crate) fn copy<const N: usize>(
@@ -41,7 +49,9 @@ impl MovedValues {
         let place = |array: Global<u8>, index: u64| array.skip(index.wrapping_mul(bytes));
         let mut places: [_; N] =
             unrolled(|step| (place(self.from, from(step)), place(self.to, to(step))));
-        rolled(self.pieces, |_| {
+        let mut left = self.pieces;
+        while left > 0 {
+            keep_rolled();
             by_bytes!(self.piece_bytes, u64, Bits => {
                 let load = |step| match exists(step) {
                     true => places[step as usize].0.cast().load(0),
@@ -53,10 +63,14 @@ impl MovedValues {
                     }
                 });
             });
+            left = opaque(left - 1);
+            if left == 0 {
+                break;
+            }
             let next = |place: Global<u8>| place.skip(self.piece_bytes.into());
             places =
                 unrolled(|step| (next(places[step as usize].0), next(places[step as usize].1)));
-        });
+        }
     }
 }
 
@@ -69,72 +83,76 @@ pub struct OrderResults {
     pub indices: Indices,
 }
 
+/// The `len` places of the outputs from `first` on, for keys that lie from `source` on.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub source: u64,
+    pub first: u64,
+    pub len: u32,
+}
+
 /// A key that has found its place.
 #[derive(Clone, Copy)]
 pub(super) struct Placed<W> {
     pub radix: W,
-    /// Its index in the input, and in its segment.
+    /// Its index from its span's source, and in its segment.
     pub source: u64,
     pub index: u64,
-    /// Its place in the output, from the first that is being written.
+    /// Its place in the span.
     pub rank: u32,
 }
 
 impl OrderResults {
-    /// Writes `placed(nth)`, for `own` and each `own + step * stride` that is below `len`. Ranks count
-    /// from `first`.
+    /// Writes each of `placed` whose step `exists`. The others must be real keys too.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn write<W: Radix, const N: usize>(
         &self,
         keys: &OrderedKeys<W>,
-        (first, len): (u64, u32),
-        (own, stride): (u32, u32),
-        placed: impl Fn(u32) -> Placed<W>,
+        span: Span,
+        placed: &[Placed<W>; N],
+        exists: impl Fn(u32) -> bool,
     ) {
-        let exists = |step: u32| step == 0 || own + step * stride < len;
-        let nothing = Placed { radix: W::ZERO, source: 0, index: 0, rank: 0 };
-        let placed: [_; N] =
-            unrolled(|step| if exists(step) { placed(own + step * stride) } else { nothing });
-        let to = |step: u32| first + u64::from(placed[step as usize].rank);
-        self.values.copy::<N>(exists, |step| placed[step as usize].source, to);
+        let source = |step: u32| placed[step as usize].source;
+        let rank = |step: u32| u64::from(placed[step as usize].rank);
+        self.values.skip(span.source, span.first).copy::<N>(&exists, source, rank);
         if !self.keys.is_null() {
-            by_bytes!(keys.bytes, W, Bits => each(&placed, |step, Placed { radix, source, .. }| {
-                if exists(step) {
-                    let key = match keys.is_shared(radix) {
-                        true => keys.array.cast().load(source),
-                        false => keys.bits_of(radix) as Bits,
-                    };
-                    self.keys.cast().store(to(step), key);
-                }
-            }));
+            let radixes: [W; N] = unrolled(|step| placed[step as usize].radix);
+            let bits = keys.restore(&radixes, span.source, source);
+            by_bytes!(keys.bytes, W, Bits => {
+                let to = opaque(self.keys.cast::<Bits>().skip(span.first));
+                each(&bits, |step, bits| {
+                    if exists(step) {
+                        to.store(rank(step), (Into::<u64>::into(bits) >> W::BITS.saturating_sub(Bits::BITS)) as Bits);
+                    }
+                });
+            });
         }
         if !self.indices.is_none() {
-            each(&placed, |step, placed| {
+            each(placed, |step, placed| {
                 if exists(step) {
-                    self.indices.store(to(step), placed.index);
+                    self.indices.store(span.first + rank(step), placed.index);
                 }
             });
         }
     }
 
-    /// The same for all numbers below `len`, by a block.
+    /// Writes what `placed` gives for each number below the span's length, by a block. It is also told
+    /// whether the number is a new one, and not the last again.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn write_all<W: Radix>(
         &self,
         block: &Block,
         keys: &OrderedKeys<W>,
-        (first, len): (u64, u32),
-        placed: impl Fn(u32) -> Placed<W>,
+        span: Span,
+        placed: impl Fn(u32, bool) -> Placed<W>,
     ) {
         let mut own = opaque(block.thread());
-        while own < len {
+        while own < span.len {
             keep_rolled();
-            opaque(*self).write::<W, 4>(
-                &opaque(*keys),
-                (first, len),
-                (own, block.threads()),
-                &placed,
-            );
+            let nth = |step: u32| own + step * block.threads();
+            let exists = |step: u32| step == 0 || nth(step) < span.len;
+            let placed: [_; 4] = unrolled(|step| placed(nth(step).min(span.len - 1), exists(step)));
+            opaque(*self).write(&opaque(*keys), span, &placed, exists);
             own += 4 * block.threads();
         }
     }

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::chores::Chores;
+use super::chores::{Seen, Turn, chore_bytes, each_chore};
 use super::cuts::LongPart;
 use super::ranks::Neighbours;
 use super::{Cuts, OrderedKeys, Radix, WantedRanks};
@@ -53,6 +53,7 @@ struct Quest {
 }
 
 struct Counters {
+    /// With one more for the keys that do not count, so that no addition has a condition.
     bins: BlockHistogram,
     sums: BlockSums<u64>,
     /// The complement of the least radix past the counted ones, and the greatest of all. Then a
@@ -62,9 +63,10 @@ struct Counters {
 
 impl<W: Radix> Kernel for SelectRanks<W> {
     fn shared_bytes(&self, _: u32) -> u32 {
-        BlockHistogram::shared_bytes(SELECT_BINS, 1)
+        BlockHistogram::shared_bytes(SELECT_BINS + 1, 1)
             + BlockSums::<u64>::SHARED_BYTES
             + Shared::<u64>::bytes(4)
+            + chore_bytes::<Quest>()
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
@@ -73,12 +75,10 @@ impl<W: Radix> Kernel for SelectRanks<W> {
         if !self.cuts.check() {
             return;
         }
-        let (bins, sums) = (BlockHistogram::new(block, SELECT_BINS, 1), BlockSums::new(block));
+        let (bins, sums) = (BlockHistogram::new(block, SELECT_BINS + 1, 1), BlockSums::new(block));
         let counters = Counters { bins, sums, notes: block.shared(4) };
-        let mut chores = Chores::new(block);
-        while opaque(*self).do_next(block, &counters, &mut chores) {
-            keep_rolled();
-        }
+        let look = |kernel: &Self, turn: &mut Turn| kernel.look(block, turn.task);
+        each_chore(block, self, look, |kernel, quest| kernel.pursue(block, &counters, &quest));
     }
 }
 
@@ -95,14 +95,14 @@ impl<W: Radix> SelectRanks<W> {
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn do_next(&self, block: &Block, counters: &Counters, chores: &mut Chores) -> bool {
+    fn look(&self, block: &Block, task: u64) -> Seen<Quest> {
         let (pieces, lane) = (self.cuts.reread(), block.warp().lane());
-        let (unit, nth) = div_rem(chores.task, self.ranks.count.into());
+        let (unit, nth) = div_rem(task, self.ranks.count.into());
         let (nth, finishes) = (nth as u32, self.stage == SelectStage::Finish);
-        if unit >= if finishes { pieces.segments() } else { pieces.windows() } {
-            return false;
-        }
-        let (own, exists) = if finishes {
+        let is_past = unit >= if finishes { pieces.segments() } else { pieces.windows() };
+        let (work, exists) = if is_past {
+            (Quest { segment: 0, nth, start: 0, len: 0, own: (0, 0) }, false)
+        } else if finishes {
             let Range { start, end } = pieces.segment(unit);
             (Quest { segment: unit, nth, start, len: end - start, own: (start, end) }, lane == 0)
         } else {
@@ -112,11 +112,7 @@ impl<W: Radix> SelectRanks<W> {
             let own = (start + own.start, start + own.end);
             (Quest { segment, nth, start, len, own }, part.exists && lane < 2)
         };
-        if let (quest, true) = chores.take(block, own, exists) {
-            self.pursue(block, counters, &quest);
-            block.sync();
-        }
-        true
+        Seen { work, exists, is_past }
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
@@ -200,10 +196,11 @@ impl<W: Radix> SelectRanks<W> {
             keep_rolled();
             let len = (items.end - own).min(u32::MAX.into()) as u32;
             let radixes = self.keys.radixes::<BATCH, LANES>(own, len);
+            let len = opaque(len);
             each(&radixes, |step, radix| {
-                if (step * LANES < len) & (radix & !free == prefix) {
-                    counters.bins.add(((radix & free) >> bits.start).into() as u32);
-                }
+                let (rest, exists) = (radix ^ prefix, step * LANES < len);
+                let digit = (rest >> bits.start).into() as u32;
+                counters.bins.add(if exists & (rest <= free) { digit } else { SELECT_BINS });
             });
             // A key past the end is the last again.
             if wants_neighbours {

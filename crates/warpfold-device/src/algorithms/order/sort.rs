@@ -3,7 +3,10 @@
 //! Short segments are sorted many to a tile, and are then done. A long one is sorted a part at a
 //! time, and its runs are merged in as many passes as it needs.
 
+use super::chores::chore_bytes;
 use super::rows::with_items;
+use super::sort_batches::Batch;
+use super::sort_passes::Merge;
 use super::{Cuts, KeyRow, OrderResults, OrderedKeys, SurveyCuts};
 use crate::block::BlockMergeSort;
 use crate::simt::{LANES, limit_registers, opaque};
@@ -14,8 +17,8 @@ use crate::{Block, Global, Kernel, Shared};
 pub enum SortStage {
     /// Sorts the short segments, and each part of the long ones.
     Sort,
-    /// The same by a lone block, which first makes the survey.
-    SurveyAndSort,
+    /// Checks the offsets of an input that fits in a tile, and sorts it as one batch, by a lone block.
+    CheckAndSort,
     /// Finds the splits of one pass.
     Split,
     /// One pass.
@@ -58,15 +61,15 @@ impl<R: KeyRow> Kernel for SortSegments<R> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
         limit_registers::<72>();
-        if self.stage == SortStage::SurveyAndSort {
-            self.survey.run(block);
+        if self.stage == SortStage::CheckAndSort {
+            self.survey.check_offsets(block);
             block.sync();
         }
         if !self.cuts().check() {
             return;
         }
         match self.stage {
-            SortStage::Sort | SortStage::SurveyAndSort => {
+            SortStage::Sort | SortStage::CheckAndSort => {
                 if !self.progress.is_null() && block.index() == 0 && opaque(block.thread()) < 2 {
                     self.progress.store(block.thread().into(), 0);
                 }
@@ -84,9 +87,10 @@ impl<R: KeyRow> SortSegments<R> {
         &self.survey.cuts
     }
 
-    /// The rows, and then the bits of a batch's heads or the notes of a pass.
+    /// The rows, the bits of a batch's heads or the splits of a pass, and either's chores.
     fn tile_bytes<const N: usize>(&self, threads: u32) -> u32 {
         BlockMergeSort::<R, N>::shared_bytes(threads)
             + Shared::<u32>::bytes(threads / LANES * N as u32 + 1)
+            + chore_bytes::<Batch>().max(chore_bytes::<Merge>())
     }
 }

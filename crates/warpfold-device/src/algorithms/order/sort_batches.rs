@@ -2,9 +2,9 @@
 
 use core::ops::Range;
 
-use super::chores::Chores;
+use super::chores::{Seen, Turn, each_chore};
 use super::cuts::{CutPieces, LongPart};
-use super::results::Placed;
+use super::results::{Placed, Span};
 use super::{KeyRow, SortSegments};
 use crate::algorithms::merge_tiles::{MergedItems, first_position, write_tile};
 use crate::block::BlockMergeSort;
@@ -19,7 +19,7 @@ const COUNTED: u32 = 64;
 
 /// What a block sorts at once: whole pieces, or a part of one.
 #[derive(Clone, Copy)]
-struct Batch {
+pub(super) struct Batch {
     first: u64,
     len: u32,
     /// The first, and the one after the last.
@@ -34,37 +34,26 @@ impl<R: KeyRow> SortSegments<R> {
     pub(super) fn sort_batches<const N: usize>(&self, block: &Block) {
         let memory =
             (BlockMergeSort::<R, N>::new(block), block.shared(block.warps() * N as u32 + 1));
-        let mut chores = Chores::new(block);
-        while opaque(*self).sort_next(block, opaque(memory), &mut chores) {
-            keep_rolled();
-        }
+        let look = |kernel: &Self, turn: &mut Turn| kernel.look_for_batches(block, turn.task);
+        each_chore(block, self, look, |kernel, batch| {
+            let (sort, heads) = opaque(memory);
+            kernel.sort_batch(block, &kernel.cuts().reread(), &batch, (&sort, heads));
+        });
     }
 
     /// A task is at most two batches of short pieces, and a window's two parts.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn sort_next<const N: usize>(
-        &self,
-        block: &Block,
-        (sort, heads): (BlockMergeSort<R, N>, Shared<u32>),
-        chores: &mut Chores,
-    ) -> bool {
-        let (pieces, task) = (&self.cuts().reread(), chores.task);
+    fn look_for_batches(&self, block: &Block, task: u64) -> Seen<Batch> {
+        let pieces = &self.cuts().reread();
         // Unlike a long segment, a long gap goes unnoticed by the survey.
-        let may_have_parts = self.is_needed(pieces, 0) || !self.survey.firsts.is_null();
+        let may_have_parts = !self.survey.firsts.is_null() || self.is_needed(pieces, 0);
         let has_window = may_have_parts && task * self.cuts().part_items < pieces.items;
-        if task >= self.batches && !has_window {
-            return false;
-        }
-        let own = match block.warp().lane() {
+        let work = match block.warp().lane() {
             lane @ 0..2 if task < self.batches => self.short_batch(pieces, task, lane == 0),
             lane @ 2..4 if has_window => self.part_batch(pieces, pieces.part(task, lane == 2)),
             _ => Batch { first: 0, len: 0, pieces: (0, 0), is_part: false, offset: 0 },
         };
-        if let (batch, true) = chores.take(block, own, own.len > 0) {
-            self.sort_batch(block, pieces, &batch, (&sort, heads));
-            block.sync();
-        }
-        true
+        Seen { work, exists: work.len > 0, is_past: task >= self.batches && !has_window }
     }
 
     /// The short pieces of a task make one batch, unless the last, which alone can, overflows a tile. That
@@ -122,12 +111,13 @@ impl<R: KeyRow> SortSegments<R> {
         }
         // Rows of earlier segments all precede a row, and those of later ones do not.
         let last_start = if span == 0 { 0 } else { block.threads() * N as u32 - span };
-        self.results.write_all(block, &self.keys, (first, len), |position| {
+        let whole = Span { source: first, first, len };
+        self.results.write_all(block, &self.keys, whole, |position, is_new| {
             let row = sort.get(position);
             let (head, radix, index) = row.tile_parts();
             let start = if span == 0 { position } else { head.min(last_start) };
-            let rank = start + row.rank_among(sort.at(start), span);
-            Placed { radix, source: first + u64::from(head + index), index: index.into(), rank }
+            let rank = start + row.rank_among(sort.at(start), if is_new { span } else { 0 });
+            Placed { radix, source: (head + index).into(), index: index.into(), rank }
         });
     }
 

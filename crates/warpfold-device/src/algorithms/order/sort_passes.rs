@@ -1,19 +1,32 @@
 //! The passes of the segmented sort, which merge the runs of long segments.
 
-use super::chores::Chores;
+use super::chores::{Seen, Turn, each_chore};
 use super::cuts::{CutPieces, LongPart};
-use super::results::Placed;
+use super::results::{Placed, Span};
 use super::{KeyRow, SortSegments, SortStage};
 use crate::algorithms::merge_tiles::{MergeShare, write_tile};
 use crate::block::BlockMergeSort;
 use crate::grid::tasks;
-use crate::simt::{LANES, fence, keep_rolled, opaque, pause};
+use crate::simt::{LANES, fence, opaque, pause};
 use crate::thread::div_rem;
 use crate::warp::Comparator;
 use crate::{Block, Global, Shared};
 
 /// The most windows in a task. A lane looks at each of their parts.
 const TASK_WINDOWS: u64 = LANES as u64 / 2;
+
+/// What a block merges at once.
+#[derive(Clone, Copy)]
+pub(super) struct Merge {
+    share: MergeShare,
+    slot: u64,
+    pass: u32,
+    /// Where the segment starts, and the part.
+    start: u64,
+    first: u64,
+    /// Whether the segment needs no further pass.
+    is_last: bool,
+}
 
 impl<R: KeyRow> SortSegments<R> {
     #[inline(always)]
@@ -55,83 +68,69 @@ impl<R: KeyRow> SortSegments<R> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn merge_passes<const N: usize>(&self, block: &Block) {
-        let memory = (BlockMergeSort::<R, N>::new(block), block.shared(3));
-        let (mut pass, mut chores) = (self.pass, Chores::new(block));
-        while opaque(*self).merge_next(block, opaque(memory), &mut pass, &mut chores) {
-            keep_rolled();
-        }
+        let (memory, mut pass) = ((BlockMergeSort::<R, N>::new(block), block.shared(2)), None);
+        let look = |kernel: &Self, turn: &mut Turn| kernel.look_for_merges(block, turn, &mut pass);
+        each_chore(block, self, look, |kernel, merge| {
+            let (sort, notes) = opaque(memory);
+            kernel.merge_part(block, &merge, &sort, notes);
+        });
     }
 
-    /// A task is every so many windows in one pass.
+    /// A task is every so many windows in one pass. `taken` is the pass of the task that was taken last.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn merge_next<const N: usize>(
+    fn look_for_merges(
         &self,
         block: &Block,
-        (sort, notes): (BlockMergeSort<R, N>, Shared<u64>),
-        pass: &mut u32,
-        chores: &mut Chores,
-    ) -> bool {
-        let (pieces, is_rest) = (&self.cuts().reread(), self.stage == SortStage::MergeRest);
+        turn: &mut Turn,
+        taken: &mut Option<u32>,
+    ) -> Seen<Merge> {
+        let (pieces, lane) = (&self.cuts().reread(), u64::from(block.warp().lane()));
         let windows = pieces.windows();
         let tasks = windows.min(block.count().into()).max(windows.div_ceil(TASK_WINDOWS));
-        if is_rest && chores.is_new_task() && self.is_needed(pieces, *pass) {
-            (*pass, chores.task) = self.take_task(block, pieces, tasks, notes.skip(2));
+        if self.stage == SortStage::MergeRest && turn.is_new() && self.is_needed(pieces, self.pass)
+        {
+            let own =
+                if lane == 0 { self.take_task(pieces, tasks, taken.is_some()) } else { (0, 0) };
+            let (pass, task) = block.warp().shuffle(own, 0);
+            (*taken, turn.task) = (Some(pass), task);
         }
-        if chores.task >= tasks || !self.is_needed(pieces, *pass) {
-            return false;
+        let pass = taken.unwrap_or(self.pass);
+        let is_past = turn.task >= tasks || !self.is_needed(pieces, pass);
+        let slot = 2 * (turn.task + lane / 2 * tasks) + lane % 2;
+        let nothing = MergeShare { starts: (0, 0), lens: (0, 0), ranks: (0, 0) };
+        let mut work = Merge { share: nothing, slot, pass, start: 0, first: 0, is_last: false };
+        if is_past || slot >= 2 * windows {
+            return Seen { work, exists: false, is_past };
         }
-        let lane = u64::from(block.warp().lane());
-        let slot = 2 * (chores.task + lane / 2 * tasks) + lane % 2;
-        let (part, share) = self.share(pieces, slot.min(2 * windows - 1), *pass);
-        let exists = part.exists && slot < 2 * windows;
-        if let ((part, share, slot), true) = chores.take(block, (part, share, slot), exists) {
-            self.merge_part(block, (&part, &share), (slot, *pass), &sort, notes);
-        }
-        if is_rest && chores.is_new_task() {
-            self.end_task(block);
-        }
-        true
+        let (part, share) = self.share(pieces, slot, pass);
+        (work.share, work.start) = (share, part.start);
+        work.first = part.start.wrapping_add(part.offset);
+        work.is_last = self.cuts().part_items << (pass + 1) >= part.len;
+        Seen { work, exists: part.exists, is_past }
     }
 
     /// The next task and its pass, once those of earlier passes have ended. They were all taken by blocks
-    /// that are running, so this cannot hang.
+    /// that are running, so this cannot hang. A barrier comes between this and the block's accesses.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn take_task(
-        &self,
-        block: &Block,
-        pieces: &CutPieces,
-        tasks: u64,
-        note: Shared<u64>,
-    ) -> (u32, u64) {
-        if opaque(block.thread()) == 0 {
-            let (later, task) = div_rem(self.progress.fetch_add(0, 1), tasks);
-            let pass = self.pass + later.min(u64::BITS.into()) as u32;
-            while self.is_needed(pieces, pass) && self.progress.load_relaxed(1) < later * tasks {
-                pause();
-            }
-            fence();
-            note.store(0, task << 8 | u64::from(pass));
-        }
-        block.sync();
-        let note = note.load(0);
-        (note as u32 & 0xff, note >> 8)
-    }
-
-    #[inline(always)]
-    fn end_task(&self, block: &Block) {
-        block.sync();
-        if opaque(block.thread()) == 0 {
+    fn take_task(&self, pieces: &CutPieces, tasks: u64, has_ended_one: bool) -> (u32, u64) {
+        if has_ended_one {
             fence();
             self.progress.fetch_add(1, 1);
         }
+        let (later, task) = div_rem(self.progress.fetch_add(0, 1), tasks);
+        let pass = self.pass + later.min(u64::BITS.into()) as u32;
+        while self.is_needed(pieces, pass) && self.progress.load_relaxed(1) < later * tasks {
+            pause();
+        }
+        fence();
+        (pass, task)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn merge_part<const N: usize>(
         &self,
         block: &Block,
-        (part, share): (&LongPart, &MergeShare),
-        (slot, pass): (u64, u32),
+        &Merge { share, slot, pass, start, first, is_last }: &Merge,
         sort: &BlockMergeSort<R, N>,
         notes: Shared<u64>,
     ) {
@@ -143,17 +142,14 @@ impl<R: KeyRow> SortSegments<R> {
         });
         items.fetch(block, sort, (from, from));
         Shared::finish_copies();
-        let (first, start) = opaque((part.start + part.offset, part.start));
-        let goes_on = opaque(self.cuts().part_items << (pass + 1) < part.len);
         sort.merge(block, (items.middle, items.len), Comparator::Strict, &R::precedes);
-        if goes_on {
-            write_tile(block, sort, self.input_of(pass + 1).skip(first), items.len);
-        } else {
-            self.results.write_all(block, &self.keys, (first, items.len), |rank| {
-                let (radix, index) = sort.get(rank).parts(self.keys.mask);
-                Placed { radix, source: start + index, index, rank }
-            });
+        if !is_last {
+            return write_tile(block, sort, self.input_of(pass + 1).skip(first), items.len);
         }
-        block.sync();
+        let span = Span { source: start, first, len: items.len };
+        self.results.write_all(block, &self.keys, span, |rank, _| {
+            let (radix, index) = sort.get(rank).parts(self.keys.mask);
+            Placed { radix, source: index, index, rank }
+        });
     }
 }

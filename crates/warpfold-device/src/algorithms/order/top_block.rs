@@ -5,9 +5,9 @@
 
 use core::ops::Range;
 
-use super::chores::Chores;
+use super::chores::{Seen, Turn, chore_bytes, each_chore};
 use super::cuts::CutPieces;
-use super::results::Placed;
+use super::results::{Placed, Span};
 use super::rows::with_items;
 use super::top_pool::Pool;
 use super::{Cuts, KeyRow, OrderResults, OrderedKeys, RowLists, sampled_index};
@@ -81,39 +81,33 @@ impl<R: KeyRow> Kernel for TopByBlock<R> {
 
 impl<R: KeyRow> TopByBlock<R> {
     fn pool_bytes<const N: usize>(&self, threads: u32) -> u32 {
-        Pool::<R, N>::shared_bytes(threads)
+        Pool::<R, N>::shared_bytes(threads) + chore_bytes::<Search>()
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn search_all<const N: usize>(&self, block: &Block) {
         let k = if self.stage == TopStage::Sample { self.lists.rank } else { self.k.get() as u32 };
-        let (pool, mut chores) = (Pool::<R, N>::new(block, k), Chores::new(block));
-        while k > 0 && opaque(*self).do_next(block, &opaque(pool), &mut chores) {
-            keep_rolled();
-        }
+        let pool = Pool::<R, N>::new(block, k);
+        let look = |kernel: &Self, turn: &mut Turn| kernel.look(block, turn.task, k);
+        each_chore(block, self, look, |kernel, search| {
+            let pool = &opaque(pool);
+            let found = if search.len == 0 { 0 } else { kernel.find(block, pool, &search) };
+            kernel.write(block, pool, &opaque(search), found);
+        });
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn do_next<const N: usize>(
-        &self,
-        block: &Block,
-        pool: &Pool<R, N>,
-        chores: &mut Chores,
-    ) -> bool {
+    fn look(&self, block: &Block, task: u64, k: u32) -> Seen<Search> {
         let (pieces, lane) = (self.cuts.reread(), block.warp().lane());
         let is_by_window = matches!(self.stage, TopStage::Parts | TopStage::Long);
-        if chores.task >= if is_by_window { pieces.windows() } else { pieces.segments() } {
-            return false;
-        }
-        let own = self.search(&pieces, chores.task, lane == 0, pool.k.into());
+        let is_past =
+            k == 0 || task >= if is_by_window { pieces.windows() } else { pieces.segments() };
+        let work = match is_past {
+            true => Search { segment: 0, start: 0, first: 0, len: 0, candidate: 0 },
+            false => self.search(&pieces, task, lane == 0, k.into()),
+        };
         let is_asked = lane <= u32::from(self.stage == TopStage::Parts);
-        let exists = is_asked && (own.len > 0 || self.stage == TopStage::Sample);
-        if let (search, true) = chores.take(block, own, exists) {
-            let found = if search.len == 0 { 0 } else { self.find(block, pool, &search) };
-            opaque(*self).write(block, pool, &opaque(search), found);
-            block.sync();
-        }
-        true
+        Seen { work, exists: is_asked && (work.len > 0 || self.stage == TopStage::Sample), is_past }
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
@@ -252,9 +246,10 @@ impl<R: KeyRow> TopByBlock<R> {
             }
             _ => {
                 let first = search.segment * self.k.capacity();
-                self.results.write_all(block, &self.keys, (first, found), |rank| {
+                let span = Span { source: search.start, first, len: found };
+                self.results.write_all(block, &self.keys, span, |rank, _| {
                     let (radix, index) = pool.rows.get(rank).parts(self.keys.mask);
-                    Placed { radix, source: search.start + index, index, rank }
+                    Placed { radix, source: index, index, rank }
                 });
             }
         }

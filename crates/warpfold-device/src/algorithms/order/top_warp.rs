@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::results::Placed;
+use super::results::{Placed, Span};
 use super::{Cuts, KeyRow, OrderResults, OrderedKeys};
 use crate::grid::{Length, tasks};
 use crate::simt::{LANES, Warp, keep_rolled, opaque};
@@ -39,9 +39,9 @@ impl<R: KeyRow> Kernel for TopByWarp<R> {
             let len = (end - start) as u32;
             let (radix, index) = self.first_rows(warp, start, len, k).parts(self.keys.mask);
             if warp.lane() < len.min(k) {
-                let placed = |rank| Placed { radix, source: start + index, index, rank };
-                let ranks = (segment * self.k.capacity(), len.min(k));
-                self.results.write::<_, 1>(&self.keys, ranks, (warp.lane(), 0), placed);
+                let placed = Placed { radix, source: index, index, rank: warp.lane() };
+                let span = Span { source: start, first: segment * self.k.capacity(), len: 1 };
+                self.results.write(&self.keys, span, &[placed], |_| true);
             }
         }
     }

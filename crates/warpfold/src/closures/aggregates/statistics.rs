@@ -76,7 +76,8 @@ impl<T: Number> Aggregate<Value<T>> for MeanAndVariance {
         let item = [&[one, spread], &mean[..]].concat();
         let end = fold.add_parts(&item, &vec![zero; item.len()], |left, right| {
             let count = left[0] + right[0];
-            let weight = right[0] / count.max(one);
+            // Counts are mostly equal where they are known when this is compiled, and then nothing divides.
+            let weight = left[0].equals(right[0]).select(one.float(0.5), right[0] / count.max(one));
             let gaps = Vec::from_iter((2..left.len()).map(|part| right[part] - left[part]));
             // In this order, the product is 0 whenever one side is empty, even if the square overflows.
             let between = total(gaps.iter().map(|&gap| gap * (weight * left[0]) * gap));

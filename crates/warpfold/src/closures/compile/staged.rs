@@ -8,7 +8,7 @@ use super::layout::{Column, Layout};
 use super::program::{Program, register, registers, wide_register, word};
 use super::shape::{Kind, Operand, Placement, Shape};
 use super::words::{State, from_words, load_words, store_words, words_of};
-use crate::closures::ir::{Id, Node, Op, Replay, Space, Term, Type};
+use crate::closures::ir::{Id, Node, Op, Replay, Space, Term, Type, ids_where, needed};
 
 /// The most nodes of a chain that is computed eight rows at a time.
 const SHORT_CHAIN: usize = 64;
@@ -132,12 +132,23 @@ impl Staged<'_> {
             let site = Site { position: first.position.offset(step), ..first };
             let exists = site.position.lt(len);
             // A row past the end computes the first again, so that no load needs a condition.
-            let mut item =
-                at_index(self.shape, exists.select(first.index.offset(step), first.index));
-            (site, exists, item.get(&roots), item)
+            (
+                site,
+                exists,
+                at_index(self.shape, exists.select(first.index.offset(step), first.index)),
+            )
         }));
+        // A load for all rows at a time, or `ptxas` may wait for one row's before it starts the next row's.
+        let is_needed = needed(&self.shape.nodes, &roots, |_| false);
+        let is_load = |node: &Node| matches!(node.op, Op::Field { .. } | Op::Load(_));
+        for load in ids_where(&self.shape.nodes, is_load) {
+            if is_needed[load as usize] {
+                rows.iter_mut().for_each(|(.., item)| _ = item.one(load));
+            }
+        }
+        let results = Vec::from_iter(rows.iter_mut().map(|(.., item)| item.get(&roots)));
         rows.iter_mut().for_each(|(.., item)| item.check());
-        for (site, exists, values, _) in rows {
+        for ((site, exists, _), values) in rows.into_iter().zip(results) {
             for (&(_, column), value) in self.layout.computed.iter().zip(values) {
                 site.in_column(column).store(Space::Shared, value, exists);
             }

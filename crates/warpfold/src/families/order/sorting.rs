@@ -53,7 +53,8 @@ impl Job<'_> {
             kernel.batches = self.groups.div_ceil(kernel.batch_pieces);
         }
         if is_lone && survey.is_small(self.threads) {
-            let kernel = SortSegments { stage: SortStage::SurveyAndSort, ..kernel };
+            (kernel.stage, kernel.survey.firsts) = (SortStage::CheckAndSort, null());
+            (kernel.batches, kernel.batch_pieces) = (1, u64::MAX);
             return self
                 .call
                 .launch(Primitives, &kernel, Grid::new(1, self.threads))
