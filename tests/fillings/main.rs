@@ -67,6 +67,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         "variance": x.items().cast::<f64>(), Variance::new(1);
     }
 
+    x.items().segments(segments).aggregate(Sum).collect(stream)?;
+    keep("segmented_reduce_sum")?;
+    keys.items().gather(&x).segments(segments).aggregate(LogSumExp).collect(stream)?;
+    keep("gathered_reduce_log_sum_exp")?;
+
     let (mut sorted, mut wide) =
         (stream.allocate(4)?, [stream.allocate(4)?, stream.allocate(4)?, stream.allocate(4)?]);
     let [a, b, c] = &mut wide;

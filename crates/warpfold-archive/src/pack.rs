@@ -7,7 +7,7 @@ use lzma_rust2::{LzipOptions, LzipWriter};
 use crate::SEPARATOR;
 
 /// The text at which a member is closed. It decompresses in a few milliseconds.
-const MEMBER_BYTES: usize = 1_300_000;
+const MEMBER_BYTES: usize = 1_000_000;
 
 /// An archive of named modules, which hold no comments.
 pub fn pack<'a>(modules: impl IntoIterator<Item = (&'a str, &'a str)>) -> Vec<u8> {

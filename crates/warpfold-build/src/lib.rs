@@ -17,6 +17,7 @@
 
 mod compile;
 mod prebuilt;
+mod registers;
 mod script;
 mod sources;
 mod split;

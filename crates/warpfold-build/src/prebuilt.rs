@@ -108,7 +108,7 @@ fn key(family: &str) -> &str {
 /// The hash of how PTX is made from sources, but for the compiler itself: a user's may be newer.
 fn recipe() -> String {
     let settings = Tier::ALL.map(Tier::settings).concat().join("\n");
-    hash(settings + &hash_code(include_str!("split.rs")))
+    hash(settings + &hash_code(include_str!("split.rs")) + &hash_code(include_str!("registers.rs")))
 }
 
 /// Rewriting an unchanged file would make cargo rebuild all that depends on it.

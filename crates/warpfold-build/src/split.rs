@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use crate::registers;
+
 /// How the names start that the compiler gives to functions and constants.
 const HASHED: [&str; 5] = ["_R", "_ZN", "anon_$_", "alloc_", "__unnamed_"];
 
@@ -85,7 +87,7 @@ fn items(ptx: &str) -> Vec<Item> {
             items.push(Item {
                 name: name.map(str::to_owned),
                 is_entry,
-                text: std::mem::take(&mut text),
+                text: registers::renamed(&std::mem::take(&mut text)),
             });
         }
     }

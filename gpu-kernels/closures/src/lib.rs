@@ -4,8 +4,8 @@
 
 use warpfold_device::instantiate;
 use warpfold_device::internal::templates::{
-    AxisReduceTemplate, AxisScanTemplate, CheckSegments, MapTemplate, MergeSortTemplate,
-    ReduceByKeyTemplate, ReduceTemplate, Routine, RoutineBody, ScanTemplate,
+    AxisReduceTemplate, AxisScanTemplate, CheckSegments, GatheredReduceTemplate, MapTemplate,
+    MergeSortTemplate, ReduceByKeyTemplate, ReduceTemplate, Routine, RoutineBody, ScanTemplate,
     SegmentedReduceTemplate, SegmentedScanTemplate, SelectTemplate,
 };
 
@@ -16,6 +16,8 @@ warpfold_device::kernels! {
     check_segments: CheckSegments;
     template_map: MapTemplate;
     template_select: SelectTemplate;
+    template_gathered_reduce_1: GatheredReduceTemplate<1>;
+    template_gathered_reduce_2: GatheredReduceTemplate<2>;
 }
 
 macro_rules! folds {

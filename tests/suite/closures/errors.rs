@@ -149,6 +149,8 @@ fn wrong_offsets_are_faults_wherever_they_are_used() -> Result<()> {
         let segments = Segments::offsets(&offsets);
         x.items().segments(segments).aggregate(Sum).collect(stream)?;
         assert_says(stream.synchronize(), expected);
+        Items::indices(x.len()).gather(&x).segments(segments).aggregate(Sum).collect(stream)?;
+        assert_says(stream.synchronize(), expected);
         x.items().segments(segments).accumulate(Sum).collect(stream)?;
         assert_says(stream.synchronize(), expected);
         x.items().zip_segments(segments, &values).collect(stream)?;

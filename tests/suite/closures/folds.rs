@@ -82,6 +82,29 @@ fn whole_folds_keep_their_order() {
 }
 
 #[test]
+fn reductions_of_gathered_segments_keep_their_order() {
+    check(60, shapes(), |setup, shape| {
+        let stream = &setup.stream();
+        let layout = Layout::new(stream, setup.seed, shape, true);
+        let (maps, mut totals) =
+            (Maps::new(stream, setup.seed, 97), Maps::new(stream, 1, layout.ranges.len()));
+        let places = Vec::from_iter((0..layout.len as u32).map(|index| index * index % 97));
+        let plain = Vec::from_iter(places.iter().map(|&place| maps.plain[place as usize]));
+        let places = Guarded::new(stream, 1, &places);
+        let gathered = || places.slice().items().gather(maps.items());
+
+        let kept = gathered().filter(is_odd).segments(layout.segments());
+        let outputs = (totals.gains.slice_mut(), totals.offsets.slice_mut());
+        kept.reduce((1, 0), symbolic_compose).write(stream, outputs).unwrap();
+        totals.expect(stream, &layout.each(&plain, fold_of_odd));
+
+        let offsets = gathered().map(|(_, offset)| offset).segments(layout.segments());
+        let sums = stream.download(&offsets.aggregate(Sum).collect(stream).unwrap()).unwrap();
+        assert_same(&sums, &layout.each(&plain, |maps| maps.iter().map(|map| map.1).sum::<u32>()));
+    });
+}
+
+#[test]
 fn reductions_of_segments_keep_their_order() {
     check(60, shapes(), |setup, shape| {
         let stream = &setup.stream();

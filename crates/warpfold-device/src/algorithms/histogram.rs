@@ -126,7 +126,7 @@ impl<T: Binned> CountBins<T> {
             if greatest >= bins {
                 let index =
                     |step: u32| first + u64::from(step / 4 * 4 * block.threads() + step % 4);
-                rolled(16, |step| _ = self.bin_at(index(step)));
+                rolled(16, |step| _ = opaque(*self).bin_at(opaque(index(step))));
             }
         });
         batches.each_left_over(|index| match self.bin_at(index) {
@@ -248,7 +248,8 @@ impl<V: Copy, const N: usize> Batches<'_, V, N> {
     #[inline(always)]
     fn prefetch(&self, tile: u64) {
         let (warp, vectors) = (self.block.warp(), N as u32 * self.block.threads());
-        if opaque(warp.index()) == 0 && tile < self.tiles {
+        // With 64 bytes a thread, enough are on their way as it is.
+        if N * size_of::<V>() < 64 && opaque(warp.index()) == 0 && tile < self.tiles {
             let from = self.vectors.skip(tile * u64::from(vectors)).cast();
             WarpCopy::prefetch(warp, from, vectors * size_of::<V>() as u32);
         }

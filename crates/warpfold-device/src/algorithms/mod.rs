@@ -23,7 +23,7 @@ pub(crate) mod run_decode;
 pub(crate) mod run_lengths;
 pub(crate) mod sampling;
 mod scan;
-mod segmented_reduce;
+pub(crate) mod segmented_reduce;
 pub(crate) mod segmented_scan;
 mod select;
 pub(crate) mod shorter;

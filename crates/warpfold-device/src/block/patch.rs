@@ -161,15 +161,14 @@ impl Bytes {
                 staged.start_copy(array);
                 continue;
             }
+            // Past the end the first word stands in, since a load with a condition may be waited for.
+            let first = (words.places.0.cast(), words.places.1.cast());
             let batch: [_; BATCH] = unroll(|_| {
-                let (is_real, (staged, array)) = (!words.is_done(), words.take());
-                (is_real, staged, if is_real { array.load_vector(0) } else { Word::zeroed() })
+                let (is_real, taken) = (!words.is_done(), words.take());
+                let (staged, array) = if is_real { taken } else { first };
+                (staged, array.load_vector(0))
             });
-            let _: [(); BATCH] = unroll(|nth| {
-                if let (true, staged, word) = batch[nth] {
-                    staged.store(0, word);
-                }
-            });
+            let _: [(); BATCH] = unroll(|nth| batch[nth].0.store(0, batch[nth].1));
         }
     }
 

@@ -95,15 +95,19 @@ impl Offsets<'_> {
     /// Whether [`segment`](Self::segment) would report `k`.
     #[inline(always)]
     pub fn is_wrong(&self, k: u64) -> bool {
-        let (start, end) = (self.get(k), self.get(k + 1));
-        start > end || end > self.limit
+        !self.are_right(self.get(k), self.get(k + 1))
+    }
+
+    #[inline(always)]
+    pub fn are_right(&self, start: u64, end: u64) -> bool {
+        start <= end && end <= self.limit
     }
 
     /// Segment `k`. If its offsets are wrong, that is reported and it counts as empty.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn segment(&self, k: u64) -> Range<u64> {
         let (start, end) = (self.get(k), self.get(k + 1));
-        if start <= end && end <= self.limit {
+        if self.are_right(start, end) {
             return start..end;
         }
         let Segments { decreasing, out_of_range, .. } = *self.segments;

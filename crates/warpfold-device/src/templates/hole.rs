@@ -8,13 +8,15 @@ use crate::warp::Stage;
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hole {
-    /// Gives how many arrays are read at a stage's own indices, and how many rows [`Compute`](Self::Compute)
-    /// takes. If that is none, the arrays are copied into the stage.
+    /// Gives how many arrays are copied into a stage, and how many rows [`ComputeWhole`](Self::ComputeWhole)
+    /// takes: none if nothing is computed.
     Inputs,
     /// From an array's number to its address, its items' size, and where it starts in a stage of one item.
     Input,
-    /// From a site and the stage's length: stages the items there, and in the next rows.
+    /// From a site and the stage's length: stages what is not copied, there and at the next three rows.
     Compute,
+    /// The same from a site alone, where all the rows have an item.
+    ComputeWhole,
     /// From a site to the state of its item, or to whether a selection keeps it.
     Item,
     /// As [`Item`](Self::Item), for four items in a row.

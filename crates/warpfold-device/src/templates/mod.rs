@@ -6,6 +6,7 @@
 #![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
 mod fold;
+mod gathered;
 mod hole;
 mod map;
 mod parts;
@@ -16,6 +17,7 @@ mod sinks;
 mod source;
 
 pub use fold::{Combining, Finishing, Outcome};
+pub use gathered::GatheredReduceTemplate;
 pub use hole::{Hole, SITE_WORDS};
 pub use map::{MAP_THREADS, MapTemplate};
 pub use parts::{fault_words, indices_parts, length_parts};

@@ -18,14 +18,7 @@ pub struct Columns<const W: usize, const KEPT: bool = false> {
     pub item_bytes: u32,
 }
 
-/// The rows of a warp's width that one turn computes, or zero if the arrays are copied.
-#[inline(always)]
-fn computed_rows() -> u32 {
-    let [_, rows]: [u32; 2] = hole!(Inputs, ());
-    rows
-}
-
-/// Calls `visit` with each array that is read at the stage's own indices.
+/// Calls `visit` with each array that is copied.
 #[inline(always)]
 fn each_input(visit: impl Fn(Column)) {
     let [count, _]: [u32; 2] = hole!(Inputs, ());
@@ -33,6 +26,30 @@ fn each_input(visit: impl Fn(Column)) {
     while input < count {
         visit(hole!(Input, input));
         input += 1;
+    }
+}
+
+impl<const W: usize, const KEPT: bool> Columns<W, KEPT> {
+    /// Stages a chain that copies nothing, with more loads in flight than [`Source::stage`] has.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn compute(&self, stage: &Stage) {
+        let ([_, rows], mut first): ([u32; 2], _) = (hole!(Inputs, ()), 0);
+        while first + rows * LANES <= stage.len {
+            keep_rolled();
+            let () = hole!(ComputeWhole, Site::new(stage, first + stage.warp.lane()));
+            first += rows * LANES;
+        }
+        self.compute_from(stage, first);
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn compute_from(&self, stage: &Stage, first: u32) {
+        let [_, rows]: [u32; 2] = hole!(Inputs, ());
+        let mut next = first + stage.warp.lane();
+        while rows != 0 && next < stage.len {
+            let () = hole!(Compute, Both(Site::new(stage, next), stage.len));
+            next += 4 * LANES;
+        }
     }
 }
 
@@ -54,16 +71,9 @@ unsafe impl<const W: usize, const KEPT: bool> Source for Columns<W, KEPT> {
     fn stage(&self, stage: &Stage) {
         each_input(|column| {
             let (array, staged, bytes) = column.of(stage);
-            match computed_rows() {
-                0 => WarpCopy::fetch(stage.warp, staged, array, bytes),
-                _ => WarpCopy::prefetch(stage.warp, array, bytes),
-            }
+            WarpCopy::fetch(stage.warp, staged, array, bytes);
         });
-        let (rows, mut next) = (computed_rows(), stage.warp.lane());
-        while rows != 0 && next < stage.len {
-            let () = hole!(Compute, Both(Site::new(stage, next), stage.len));
-            next += rows * LANES;
-        }
+        self.compute_from(stage, 0);
     }
 
     #[inline(always)]
@@ -91,21 +101,22 @@ unsafe impl<const W: usize> PatchSource for Columns<W> {
     fn stage_patch(&self, block: &Block, stage: &Stage, patch: &Patch) {
         each_input(|column| {
             let (array, staged, item_bytes) = column.whole(stage);
-            if computed_rows() == 0 {
-                patch.fetch(block, staged, array, item_bytes);
-            }
+            patch.fetch(block, staged, array, item_bytes);
         });
-        // A turn computes several items of a piece, a warp's width apart.
-        let (rows, reach) = (computed_rows(), (computed_rows() * LANES).max(1));
-        let turns = patch.piece_len / reach * LANES + LANES.min(patch.piece_len % reach);
+        let [_, computes]: [u32; 2] = hole!(Inputs, ());
+        // A turn computes four items of a piece, a warp's width apart.
+        let turns =
+            patch.piece_len / (4 * LANES) * LANES + LANES.min(patch.piece_len % (4 * LANES));
         let mut next = block.thread();
-        while rows != 0 && next < patch.pieces * turns {
+        while computes != 0 && next < patch.pieces * turns {
             keep_rolled();
             let (piece, turn) = (next / turns.max(1), next % turns.max(1));
             let start = patch.position + piece * patch.pitch;
             let first = (patch.first + u64::from(piece) * patch.stride).wrapping_sub(start.into());
-            let site =
-                Site::new(&Stage { first, ..*stage }, start + turn / LANES * reach + turn % LANES);
+            let site = Site::new(
+                &Stage { first, ..*stage },
+                start + turn / LANES * 4 * LANES + turn % LANES,
+            );
             let () = hole!(Compute, Both(site, start + patch.piece_len));
             next += block.threads();
         }

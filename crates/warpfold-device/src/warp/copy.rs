@@ -159,7 +159,11 @@ fn fetch_pieces<const BYTES: usize, const BATCH: usize>(
         while next < count {
             let mut pieces = [Piece::<BYTES>::zeroed(); BATCH];
             for row in 0..BATCH as u32 {
-                if next + row * LANES < count {
+                if BYTES < 4 {
+                    // With a condition, each load would be waited for, to take its bytes apart.
+                    pieces[row as usize] =
+                        from.load_vector((row * LANES).min(count - 1 - next).into());
+                } else if next + row * LANES < count {
                     pieces[row as usize] = from.load_vector((row * LANES).into());
                 }
             }

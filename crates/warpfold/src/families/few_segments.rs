@@ -1,4 +1,4 @@
-//! The one launch that reduces or scans a few segments of a short input, or many long ones.
+//! The one launch that reduces or scans a few segments of a short input, or many long ranges.
 
 use warpfold_device::grid::{Length, LookBack};
 use warpfold_device::internal::Entry;
@@ -52,11 +52,12 @@ impl Few {
         let most_items = tile_items * u64::from(tuning.min_tiles.max(1)) * SHORT_FACTOR;
         let (len, most) = (items.capacity(), (LANES * threads) as usize);
         let is_short = (1..=most).contains(&count) && len <= most_items;
-        // Segments that fill the card are quicker so than laid end to end, or searched. But each block of a
+        // Ranges that fill the card are quicker so than laid end to end. But each block of a
         // scan, and each helper of a reduction, looks at all of them.
-        let fills_card = count >= most / 4
+        let fills_card = segments.are_ranges()
+            && count >= most / 4
             && match overlap {
-                Overlap::Refused => segments.are_ranges() && count <= most,
+                Overlap::Refused => count <= most,
                 Overlap::Allowed => len / count as u64 >= u64::from(LONG_MEAN * threads),
             };
         let is_few = (is_short || fills_card) && len <= 1 << 30;

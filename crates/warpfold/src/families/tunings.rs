@@ -30,6 +30,9 @@ pub const SEGMENTED_REDUCE: Tunings =
 /// Where subtotals do not overwrite the items, a thread needs more registers, so fewer hold more each.
 pub const WIDE_SEGMENTED_REDUCE: Tunings =
     Tunings::new(blocks(128, 31), Tuning { min_tiles: 128, ..blocks(128, 56) });
+/// Its shared memory is fixed. A warp's share is long, since it must first be found.
+const GATHERED: Tuning = Tuning { min_tiles: 1500, ..blocks(128, 31) };
+pub const GATHERED_REDUCE: Tunings = Tunings::new(GATHERED, GATHERED);
 /// Small enough that a card holds all teams at once.
 const FEW: Tuning = Tuning { max_items_per_thread: 60, ..blocks(256, 31) };
 pub const FEW_SEGMENTS: Tunings = Tunings::new(FEW, FEW);

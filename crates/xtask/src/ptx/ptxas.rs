@@ -15,6 +15,7 @@ const KNOWN_FRAMES: &[(&str, u32)] = &[
     // With a 4-byte accumulator, the carry passes through the stack once a block, after the loop.
     ("segmented_reduce_", 16),
     ("filled_segmented_reduce_gathered_sum", 16),
+    ("filled_segmented_reduce_sum", 16),
     ("assembly_add_duplicates_f32", 16),
     ("assembly_add_duplicates_i32", 16),
     // The padding between a narrow item and its index does, once a block, where warps join totals.

@@ -22,7 +22,7 @@ pub const LISTS: u32 = 4;
 const LONGEST_LIST: u64 = 512;
 /// More lists than this take more lanes than a sort would, unless a turn advances several. Lists of like
 /// lengths, as a mesh gives, are taken to overlap so.
-const FEW_LISTS: u64 = 16;
+const FEW_LISTS: u64 = 32;
 /// The column at the head of an empty list.
 const END: u32 = u32::MAX;
 

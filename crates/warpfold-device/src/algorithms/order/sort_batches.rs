@@ -11,11 +11,14 @@ use crate::block::BlockMergeSort;
 use crate::simt::{LANES, keep_rolled, opaque};
 use crate::thread::{each, unrolled};
 use crate::warp::{Comparator, WarpCopy, WarpReduce};
-use crate::{Block, Shared};
+use crate::{Block, Global, Shared};
 
 /// In segments up to this length, an item finds its place by counting those before it, and none is
 /// moved in shared memory. That pays for four times the length if a thread has at most two items.
 const COUNTED: u32 = 64;
+
+/// The lane that looks at a later task, to prefetch its first batch.
+const LATER: u32 = 2;
 
 /// What a block sorts at once: whole pieces, or a part of one.
 #[derive(Clone, Copy)]
@@ -48,12 +51,19 @@ impl<R: KeyRow> SortSegments<R> {
         // Unlike a long segment, a long gap goes unnoticed by the survey.
         let may_have_parts = !self.survey.firsts.is_null() || self.is_needed(pieces, 0);
         let has_window = may_have_parts && task * self.cuts().part_items < pieces.items;
-        let work = match block.warp().lane() {
-            lane @ 0..2 if task < self.batches => self.short_batch(pieces, task, lane == 0),
-            lane @ 2..4 if has_window => self.part_batch(pieces, pieces.part(task, lane == 2)),
+        let lane = block.warp().lane();
+        let batch = task + if lane == LATER { self.ahead.into() } else { 0 };
+        let work = match lane {
+            0..=LATER if batch < self.batches => self.short_batch(pieces, batch, lane != 1),
+            3..5 if has_window => self.part_batch(pieces, pieces.part(task, lane == 3)),
             _ => Batch { first: 0, len: 0, pieces: (0, 0), is_part: false, offset: 0 },
         };
-        Seen { work, exists: work.len > 0, is_past: task >= self.batches && !has_window }
+        self.prefetch(block, &block.warp().shuffle(work, LATER));
+        Seen {
+            work,
+            exists: work.len > 0 && lane != LATER,
+            is_past: task >= self.batches && !has_window,
+        }
     }
 
     /// The short pieces of a task make one batch, unless the last, which alone can, overflows a tile. That
@@ -140,7 +150,6 @@ impl<R: KeyRow> SortSegments<R> {
             });
             return 0;
         }
-        self.prefetch_values(block, batch);
         let longest = mark_heads::<N>(block, pieces, batch, heads);
         each_own_head::<N>(block, heads, |row, head| {
             let made = R::in_tile(head, radixes[row as usize], own + row * LANES - head);
@@ -174,12 +183,18 @@ impl<R: KeyRow> SortSegments<R> {
     }
 
     #[inline(always)]
-    fn prefetch_values(&self, block: &Block, batch: &Batch) {
-        let values = self.results.values;
-        let bytes = values.pieces * values.piece_bytes;
-        if opaque(block.warp().index()) == 0 && bytes <= 32 {
-            let from = values.from.skip(batch.first * u64::from(bytes));
-            WarpCopy::prefetch(block.warp(), from, batch.len * bytes);
+    fn prefetch(&self, block: &Block, &Batch { first, len, pieces: (start, end), .. }: &Batch) {
+        let (values, segments) = (self.results.values, self.cuts().segments);
+        let prefetch = |array: Global<u8>, bytes: u32, first: u64, len: u32| {
+            let len = if bytes <= 32 { len } else { 0 };
+            WarpCopy::prefetch(block.warp(), array.skip(first * u64::from(bytes)), len * bytes);
+        };
+        prefetch(self.keys.array, self.keys.bytes, first, len);
+        prefetch(values.from, values.pieces * values.piece_bytes, first, len);
+        if !segments.offsets.is_none() && segments.begins.is_none() {
+            // The first and the last piece are gaps, which have no offset of their own.
+            let count = (end - start).saturating_sub(1).min(len.into()) as u32;
+            prefetch(segments.offsets.address, 4 << u32::from(segments.offsets.wide), start, count);
         }
     }
 }

@@ -11,13 +11,13 @@ mod subtotals;
 use core::ops::Range;
 
 use heads::HeadBits;
-use share::Share;
+pub(crate) use share::Share;
 use subtotals::Subtotals;
 
 use super::lane::Lifted;
 use crate::block::BlockScan;
 use crate::folds::Run;
-use crate::grid::{LookBack, Offset, Offsets, Operand, Segments, Tiles};
+use crate::grid::{Chain, LookBack, Offset, Offsets, Operand, Segments, Tile, Tiles};
 use crate::simt::{Block, LANES, limit_registers, opaque};
 use crate::sources::{Ragged, Store};
 use crate::warp::{Stage, WarpCopy, WarpScan, merge};
@@ -68,8 +68,7 @@ where
     O: Offset,
 {
     fn shared_bytes(&self, threads: u32) -> u32 {
-        self.tiles.shared_bytes(threads, self.warp_bytes())
-            + BlockScan::<Carry<F>>::shared_bytes(threads)
+        self.tiles.shared_bytes(threads, self.warp_bytes()) + self.joining_bytes(threads)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
@@ -82,9 +81,7 @@ where
         let stage = tile.stage(block, self.warp_bytes());
         let chain = self.look_back.join(block, &tile);
         let (offsets, fold) = (self.segments.read(), self.fold.prepare());
-        let warps = u64::from(block.warps());
-        let index = tile.index * warps + u64::from(stage.warp.index());
-        let share = Share::find(stage.warp, &offsets, index, self.tiles.count(block) * warps);
+        let share = self.share(block, &tile, &offsets);
 
         let mut walk = Walk::start(self, &fold, &offsets, &share, stage);
         loop {
@@ -95,16 +92,61 @@ where
                 break;
             }
         }
+        self.join(block, chain, (&fold, &offsets, &share), walk.open, walk.inherited);
+    }
+}
 
+impl<S, D: Sink<Item = F::Output>, F: Fold, O: Offset> SegmentedReduce<S, D, F, O> {
+    /// The shared memory that [`join`](Self::join) takes.
+    pub(crate) fn joining_bytes(&self, threads: u32) -> u32 {
+        BlockScan::<Carry<F>>::shared_bytes(threads)
+    }
+
+    #[inline(always)]
+    pub(crate) fn share(&self, block: &Block, tile: &Tile, offsets: &Offsets) -> Share {
+        let (warp, warps) = (block.warp(), u64::from(block.warps()));
+        let index = tile.index * warps + u64::from(warp.index());
+        Share::find(warp, offsets, index, self.tiles.count(block) * warps)
+    }
+
+    /// Hands on the fold of the segment that the share leaves `open`. If lane 0 has `inherited` the last
+    /// part of an earlier share's, it writes that.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn join(
+        &self,
+        block: &Block,
+        chain: Chain<Carry<F>>,
+        (fold, offsets, share): (&F, &Offsets, &Share),
+        open: Option<F::Accumulator>,
+        inherited: Option<Option<F::Accumulator>>,
+    ) {
         let op = |left, right| fold.combine(left, right);
         let join = |left: Carry<F>, right| left.then(right, |left, right| merge(left, right, op));
-        let carry = opaque(Run { has_head: !share.segments.is_empty(), value: walk.open });
+        let carry = opaque(Run { has_head: !share.segments.is_empty(), value: open });
         let before = BlockScan::new(block).before_warp(block, Some(carry), join, |total| {
             total.and_then(|total| chain.link(total, None, total.has_head, join))
         });
-        if let Some(last_part) = walk.inherited {
-            let total = merge(before.and_then(|run| run.value), last_part, op);
-            walk.write(share.segments.start, offsets.get(share.segments.start), total);
+        if let Some(last_part) = inherited {
+            let (k, total) =
+                (share.segments.start, merge(before.and_then(|run| run.value), last_part, op));
+            self.write(fold, self.initial.get(), (k, offsets.get(k)), total);
+        }
+    }
+
+    /// Writes the result for segment `k`, which starts at `start`.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn write(
+        &self,
+        fold: &F,
+        initial: Option<F::Output>,
+        (k, start): (u64, u64),
+        total: Option<F::Accumulator>,
+    ) {
+        let seed = initial.and_then(|initial| fold.resume(initial));
+        let total = total.map(|total| seed.map_or(total, |seed| fold.combine(seed, total)));
+        let output = total.map(|total| fold.finish_segment(total, start));
+        if let Some(output) = output.or(initial).or_else(|| self.empty.get()) {
+            self.sink.put(k, output);
         }
     }
 }
@@ -233,7 +275,7 @@ where
             {
                 self.inherited = Some(total);
             } else {
-                self.write(k, segment.start, total);
+                self.kernel.write(self.fold, self.initial, (k, segment.start), total);
             }
             k += u64::from(LANES);
         }
@@ -252,16 +294,5 @@ where
         self.stage.warp.sync();
         (self.stage.first, self.stage.segment) = (end, ending.end);
         true
-    }
-
-    /// Writes the result for segment `k`, which starts at `start`.
-    #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn write(&self, k: u64, start: u64, total: Option<F::Accumulator>) {
-        let (fold, seed) = (self.fold, self.initial.and_then(|initial| self.fold.resume(initial)));
-        let total = total.map(|total| seed.map_or(total, |seed| fold.combine(seed, total)));
-        let output = total.map(|total| fold.finish_segment(total, start));
-        if let Some(output) = output.or(self.initial).or_else(|| self.kernel.empty.get()) {
-            self.kernel.sink.put(k, output);
-        }
     }
 }

@@ -1,12 +1,12 @@
 //! Launches of the templates, by the families' own functions.
 
 use warpfold_closure_kernels::Templates;
-use warpfold_device::algorithms::{Compacted, ScanKind};
+use warpfold_device::algorithms::{Compacted, ScanKind, SegmentedReduce};
 use warpfold_device::folds::Segmented;
 use warpfold_device::grid::{Length, Operand};
 use warpfold_device::internal::templates::{
-    Candidates, Columns, Combining, Emitted, Finishing, MAP_THREADS, MapTemplate, Outcome, Outputs,
-    length_parts,
+    Candidates, Columns, Combining, Emitted, Finishing, GatheredReduceTemplate, MAP_THREADS,
+    MapTemplate, Outcome, Outputs, length_parts,
 };
 use warpfold_device::internal::{Lines, Segments};
 use warpfold_device::sources::{Heads, Zip};
@@ -82,6 +82,14 @@ pub fn reduce_segments(
     compiled: &Compiled,
     segments: Segments,
 ) -> Result<()> {
+    // Ranges that overlap have more items than the host knows of, which the general launch allows for.
+    if compiled.is_scattered() && segments.begins.is_none() {
+        match compiled.state_words {
+            1 => return reduce_gathered::<1>(call, length, compiled.item_bytes, segments),
+            2 => return reduce_gathered::<2>(call, length, compiled.item_bytes, segments),
+            _ => {}
+        }
+    }
     by_words!(compiled, |W, _, sink| {
         let source = Columns::<W, true> { item_bytes: compiled.item_bytes };
         let seeds = Seeds { initial: Operand::NONE, empty: Operand::value(Outcome::IDENTITY) };
@@ -95,6 +103,33 @@ pub fn reduce_segments(
             seeds,
         )
     })
+}
+
+fn reduce_gathered<const W: usize>(
+    call: &Call,
+    length: Length,
+    item_bytes: u32,
+    segments: Segments,
+) -> Result<()>
+where
+    Templates: warpfold_device::Compiled<GatheredReduceTemplate<W>>,
+{
+    let kernel = |tiles, look_back| {
+        GatheredReduceTemplate(SegmentedReduce {
+            tiles,
+            look_back,
+            segments,
+            source: Columns { item_bytes },
+            sink: Outputs { item_bytes },
+            fold: Combining,
+            initial: Operand::NONE,
+            empty: Operand::value(Outcome::IDENTITY),
+        })
+    };
+    let path = length.capacity().saturating_add(segments.entries.capacity());
+    // A generated input may be far longer than its segments, and more blocks would only be idle.
+    let steps = Length::exact(path / (path >> 34).max(1));
+    call.launch_tiles(Templates, steps, call.tuning(&tunings::GATHERED_REDUCE), kernel)
 }
 
 pub fn reduce_lines(call: &Call, lines: Lines, compiled: &Compiled) -> Result<()> {

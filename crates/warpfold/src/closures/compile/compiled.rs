@@ -65,6 +65,11 @@ impl Compiled {
         }
     }
 
+    /// Whether an item needs loads from elsewhere.
+    pub fn is_scattered(&self) -> bool {
+        self.shape.is_scattered
+    }
+
     fn program(&self, hole: u32) -> &Program {
         let found = self.programs.iter().find(|(known, _)| *known as u32 == hole);
         &found.expect("a template has only the holes of its kind").1

@@ -16,11 +16,20 @@ const CALL_COST: usize = 40;
 
 /// The chain at item `index`, reading each of its fields by itself.
 pub fn at_index(shape: &Shape, index: Term) -> Replay<'_> {
+    at_offset(shape, index, 0)
+}
+
+/// The same at `step` items later, whose addresses then differ only by constants.
+pub fn at_offset(shape: &Shape, index: Term, step: usize) -> Replay<'_> {
     Replay::new(&shape.nodes, move |leaf| {
-        let Op::Field { column, offset } = leaf.op else { return index };
+        let Op::Field { column, offset } = leaf.op else { return index.offset(step) };
         let input = shape.inputs[usize::from(column)];
         let item = Replay::uniform(&shape.nodes).one(input.address).item(index, input.item_bytes);
-        item.offset(offset.into()).load(input.space, leaf.ty, Term::truth(true))
+        item.offset(step * input.item_bytes + usize::from(offset)).load(
+            input.space,
+            leaf.ty,
+            Term::truth(true),
+        )
     })
 }
 

@@ -15,8 +15,6 @@ pub struct Column {
 pub struct Layout {
     /// The inputs that are copied as they are, by their numbers.
     pub copied: Vec<(usize, Column)>,
-    /// Those that are only prefetched, where the chain is scattered. They have no place in the stage.
-    pub prefetched: Vec<(usize, Column)>,
     /// The nodes that are computed first, where the chain is scattered.
     pub computed: Vec<(Id, Column)>,
     /// Where a scan's outputs wait.
@@ -35,15 +33,13 @@ impl Layout {
         }
         let mut layout = Self::default();
         let sized = |item_bytes| Column { before: 0, item_bytes };
-        let used = used_inputs(shape, &read);
-        let used = Vec::from_iter(used.map(|input| (input, sized(shape.inputs[input].item_bytes))));
         if shape.is_scattered {
-            layout.prefetched = used;
             read.sort_unstable();
             read.dedup();
             layout.computed.extend(read.iter().map(|&id| (id, sized(shape.type_of(id).size()))));
         } else {
-            layout.copied = used;
+            let used = used_inputs(shape, &read);
+            layout.copied.extend(used.map(|input| (input, sized(shape.inputs[input].item_bytes))));
         }
 
         let copied = layout.copied.iter_mut().map(|(_, column)| column);

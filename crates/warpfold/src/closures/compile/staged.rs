@@ -3,7 +3,7 @@
 use warpfold_device::internal::templates::{Hole, SITE_WORDS};
 use warpfold_device::simt::LANES;
 
-use super::direct::{at_index, in_words, put};
+use super::direct::{at_index, at_offset, in_words, put};
 use super::layout::{Column, Layout};
 use super::program::{Program, register, registers, wide_register, word};
 use super::shape::{Kind, Operand, Placement, Shape};
@@ -54,6 +54,7 @@ impl Staged<'_> {
                 [&fold[..], &[Hole::Hold, Hole::HoldQuad, Hole::Outputs, Hole::Output, Hole::Write]]
                     .concat()
             }
+            Kind::ReduceSegments => [&fold[..], &[Hole::Put, Hole::ComputeWhole]].concat(),
             _ => [&fold[..], &[Hole::Put]].concat(),
         };
         source
@@ -68,13 +69,13 @@ impl Staged<'_> {
         let Self { shape, layout, .. } = self;
         match hole {
             Hole::Inputs => {
-                let inputs = layout.copied.len() + layout.prefetched.len();
-                return vec![word(inputs), word(self.computed_rows())];
+                return vec![word(layout.copied.len()), word(self.whole_rows())];
             }
             Hole::Input => {
                 let address = |input: usize| shape.inputs[input].address;
-                let inputs = layout.copied.iter().chain(&layout.prefetched);
-                return self.nth_array(inputs.map(|&(input, column)| (address(input), column)));
+                return self.nth_array(
+                    layout.copied.iter().map(|&(input, column)| (address(input), column)),
+                );
             }
             Hole::Item => return self.states(1),
             Hole::Quad => return self.states(4),
@@ -87,7 +88,8 @@ impl Staged<'_> {
                 let addresses = shape.outputs.iter().map(|output| output.address);
                 return self.nth_array(addresses.zip(layout.held.iter().copied()));
             }
-            Hole::Compute => self.compute(),
+            Hole::Compute => self.compute(4, Some(register(SITE_WORDS))),
+            Hole::ComputeWhole => self.compute(self.whole_rows(), None),
             Hole::Put => self.put(),
             Hole::Hold => self.hold(1),
             Hole::HoldQuad => self.hold(4),
@@ -115,22 +117,28 @@ impl Staged<'_> {
     }
 
     /// The loads of all rows are in flight together, so a short chain takes more of them.
-    fn computed_rows(&self) -> usize {
+    fn whole_rows(&self) -> usize {
         let is_long = |node: &Node| matches!(node.op, Op::Call(_)) && !node.is_report();
         match &self.shape.nodes {
             _ if !self.shape.is_scattered => 0,
-            nodes if nodes.len() > SHORT_CHAIN || nodes.iter().any(is_long) => 4,
+            nodes if nodes.len() > SHORT_CHAIN || nodes.iter().any(is_long) => 2,
             _ => 8,
         }
     }
 
-    fn compute(&self) {
-        let (first, len) = (Site::given(), register(SITE_WORDS));
+    /// With the stage's `len`, some rows may lie past its end.
+    fn compute(&self, rows: usize, len: Option<Term>) {
+        if !self.shape.is_scattered {
+            return;
+        }
+        let (first, nodes) = (Site::given(), &self.shape.nodes);
         let roots = Vec::from_iter(self.layout.computed.iter().map(|&(id, _)| id));
-        let mut rows = Vec::from_iter((0..self.computed_rows()).map(|row| {
+        let mut rows = Vec::from_iter((0..rows).map(|row| {
             let step = row * LANES as usize;
             let site = Site { position: first.position.offset(step), ..first };
-            let exists = site.position.lt(len);
+            let Some(exists) = len.map(|len| site.position.lt(len)) else {
+                return (site, Term::truth(true), at_offset(self.shape, first.index, step));
+            };
             // A row past the end computes the first again, so that no load needs a condition.
             (
                 site,
@@ -139,12 +147,10 @@ impl Staged<'_> {
             )
         }));
         // A load for all rows at a time, or `ptxas` may wait for one row's before it starts the next row's.
-        let is_needed = needed(&self.shape.nodes, &roots, |_| false);
-        let is_load = |node: &Node| matches!(node.op, Op::Field { .. } | Op::Load(_));
-        for load in ids_where(&self.shape.nodes, is_load) {
-            if is_needed[load as usize] {
-                rows.iter_mut().for_each(|(.., item)| _ = item.one(load));
-            }
+        let is_needed = needed(nodes, &roots, |_| false);
+        let loads = ids_where(nodes, |node| matches!(node.op, Op::Field { .. } | Op::Load(_)));
+        for load in loads.into_iter().filter(|&load| is_needed[load as usize]) {
+            rows.iter_mut().for_each(|(.., item)| _ = item.one(load));
         }
         let results = Vec::from_iter(rows.iter_mut().map(|(.., item)| item.get(&roots)));
         rows.iter_mut().for_each(|(.., item)| item.check());
