@@ -41,6 +41,15 @@ pub(crate) struct CutPieces {
     pub count: u64,
 }
 
+/// The first piece of a batch, where it starts, and where the one before it does.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Border {
+    pub(super) piece: u64,
+    pub(super) at: u64,
+    pub(super) before: u64,
+}
+
 /// A part of a long piece.
 #[derive(Clone, Copy)]
 pub(super) struct LongPart {
@@ -153,6 +162,11 @@ impl CutPieces {
     }
 
     #[inline(always)]
+    pub fn border(&self, piece: u64) -> Border {
+        Border { piece, at: self.start(piece), before: self.start(piece.saturating_sub(1)) }
+    }
+
+    #[inline(always)]
     pub fn is_gap(&self, piece: u64) -> bool {
         match self.are_ranges() {
             true => piece.is_multiple_of(2),
@@ -221,7 +235,7 @@ pub struct SurveyCuts {
     /// For separate ranges: what their own check found.
     pub any_wrong: Global<u64>,
     /// Gets the first piece at or after each of `batches` multiples of `batch_weight`.
-    pub firsts: Global<u64>,
+    pub firsts: Global<Border>,
     pub batches: u64,
     pub batch_weight: u64,
 }
@@ -260,7 +274,7 @@ impl Kernel for SurveyCuts {
             } else {
                 let weight = |piece| pieces.start(piece).saturating_add(piece / PIECES_AN_ITEM);
                 let is_before = |piece| weight(piece) < task * self.batch_weight;
-                self.firsts.store(task, partition_point(0..pieces.count, is_before));
+                self.firsts.store(task, pieces.border(partition_point(0..pieces.count, is_before)));
             }
         }
     }

@@ -22,7 +22,7 @@ mod top_block;
 mod top_pool;
 mod top_warp;
 
-pub use cuts::{Cuts, PIECES_AN_ITEM, SURVEY_WORDS, SurveyCuts};
+pub use cuts::{Border, Cuts, PIECES_AN_ITEM, SURVEY_WORDS, SurveyCuts};
 pub use keys::{OrderedKeys, Radix};
 pub use lists::{ListRows, ListStage, RowLists, sampled_index};
 pub use pick::PickSorted;

@@ -38,8 +38,6 @@ pub struct SortSegments<R: KeyRow> {
     pub results: OrderResults,
     pub batches: u64,
     pub batch_pieces: u64,
-    /// How many batches ahead the arrays are fetched into the L2 cache.
-    pub ahead: u32,
     /// Runs that are sorted have `1 << pass` parts.
     pub pass: u32,
     /// Only so many of a long segment's items need come out in order.

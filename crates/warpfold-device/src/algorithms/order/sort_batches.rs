@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::chores::{Seen, Turn, each_chore};
-use super::cuts::{CutPieces, LongPart};
+use super::cuts::{Border, CutPieces, LongPart};
 use super::results::{Placed, Span};
 use super::{KeyRow, SortSegments};
 use crate::algorithms::merge_tiles::{MergedItems, first_position, write_tile};
@@ -16,9 +16,6 @@ use crate::{Block, Global, Shared};
 /// In segments up to this length, an item finds its place by counting those before it, and none is
 /// moved in shared memory. That pays for four times the length if a thread has at most two items.
 const COUNTED: u32 = 64;
-
-/// The lane that looks at a later task, to prefetch its first batch.
-const LATER: u32 = 2;
 
 /// What a block sorts at once: whole pieces, or a part of one.
 #[derive(Clone, Copy)]
@@ -51,19 +48,13 @@ impl<R: KeyRow> SortSegments<R> {
         // Unlike a long segment, a long gap goes unnoticed by the survey.
         let may_have_parts = !self.survey.firsts.is_null() || self.is_needed(pieces, 0);
         let has_window = may_have_parts && task * self.cuts().part_items < pieces.items;
-        let lane = block.warp().lane();
-        let batch = task + if lane == LATER { self.ahead.into() } else { 0 };
-        let work = match lane {
-            0..=LATER if batch < self.batches => self.short_batch(pieces, batch, lane != 1),
-            3..5 if has_window => self.part_batch(pieces, pieces.part(task, lane == 3)),
+        let work = match block.warp().lane() {
+            lane @ 0..2 if task < self.batches => self.short_batch(pieces, task, lane == 0),
+            lane @ 2..4 if has_window => self.part_batch(pieces, pieces.part(task, lane == 2)),
             _ => Batch { first: 0, len: 0, pieces: (0, 0), is_part: false, offset: 0 },
         };
-        self.prefetch(block, &block.warp().shuffle(work, LATER));
-        Seen {
-            work,
-            exists: work.len > 0 && lane != LATER,
-            is_past: task >= self.batches && !has_window,
-        }
+        self.prefetch(block, &block.warp().shuffle(work, 0));
+        Seen { work, exists: work.len > 0, is_past: task >= self.batches && !has_window }
     }
 
     /// The short pieces of a task make one batch, unless the last, which alone can, overflows a tile. That
@@ -71,13 +62,15 @@ impl<R: KeyRow> SortSegments<R> {
     #[inline(always)]
     fn short_batch(&self, pieces: &CutPieces, task: u64, is_first: bool) -> Batch {
         let (firsts, part_items) = (self.survey.firsts, self.cuts().part_items);
-        let (start, end) = match firsts.is_null() {
-            true => (task * self.batch_pieces, pieces.count.min((task + 1) * self.batch_pieces)),
-            false => (firsts.load(task), firsts.load(task + 1)),
+        let border = |batch: u64| match firsts.is_null() {
+            true => pieces.border(pieces.count.min(batch * self.batch_pieces)),
+            false => firsts.load(batch),
         };
-        let last = end.saturating_sub(1).max(start);
-        let [at_start, at_last, at_end] =
-            unrolled(|nth| pieces.start([start, last, end][nth as usize]));
+        let [
+            Border { piece: start, at: at_start, .. },
+            Border { piece: end, at: at_end, before: at_last },
+        ] = unrolled(|nth| border(task + u64::from(nth)));
+        let last = end.saturating_sub(1);
         let overflows = at_end.saturating_sub(at_start) > part_items;
         let middle = if overflows { (last, at_last) } else { (end, at_end) };
         let (from, to) =

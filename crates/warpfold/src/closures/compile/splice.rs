@@ -6,7 +6,7 @@ use std::fmt::Write;
 use warpfold_closure_kernels::{Templates, routine_kernel};
 use warpfold_device::Compiled;
 use warpfold_device::internal::host::Registers;
-use warpfold_device::internal::templates::{MapTemplate, Routine};
+use warpfold_device::internal::templates::{Hole, MapTemplate, Routine};
 
 use super::program::Program;
 use crate::closures::ir::{Op, Target, emit};
@@ -25,7 +25,6 @@ pub fn splice<'a>(
     let (bytes, rest) = rest.split_once(']').ok_or_else(malformed)?;
     let own_bytes = bytes.parse::<usize>().map_err(|_| malformed())?.next_multiple_of(8);
     let name = declaration.split_whitespace().last().ok_or_else(malformed)?;
-    let target = Target { parameters: (name, own_bytes), tier };
 
     let (bytes, registers) = (own_bytes + 8 * captures, size_of::<Registers>() / 4);
     let mut text = format!("{declaration}[{bytes}]{rest}{{\n.reg .b32 %hole<{registers}>;\n");
@@ -36,7 +35,10 @@ pub fn splice<'a>(
             text.extend([line, "\n"]);
             continue;
         };
-        let Program { nodes, results } = program(hole.parse().map_err(|_| malformed())?);
+        let hole = hole.parse().map_err(|_| malformed())?;
+        let Program { nodes, results } = program(hole);
+        let batches_loads = [Hole::Compute, Hole::ComputeWhole].iter().any(|&it| it as u32 == hole);
+        let target = Target { parameters: (name, own_bytes), tier, batches_loads };
         for node in nodes {
             if let Op::Call(routine) = node.op {
                 routines.load(routine, tier)?;

@@ -12,7 +12,13 @@ pub struct Target<'a> {
     /// The name of its parameter, and the byte in that at which a filling's own start.
     pub parameters: (&'a str, usize),
     pub tier: Tier,
+    /// Whether loads must all be on their way before the first of them is used.
+    pub batches_loads: bool,
 }
+
+/// Does nothing unless a profiler counts it, but `ptxas` moves no load past it. In a kernel with many
+/// registers it would otherwise start each load only after it has waited for the one before.
+const SCHEDULING_FENCE: &str = "pmevent 0;\n";
 
 /// Appends the instructions of `nodes`, which leave `results` in the hole's registers. `paste`
 /// appends a routine, which takes and gives its words in those registers too.
@@ -26,7 +32,15 @@ pub fn emit(
     *text += "{\n.reg .b32 %t; .reg .b64 %u; .reg .b16 %h; .reg .pred %q;\n";
     let is_argument = |&(_, node): &(Id, &Node)| matches!(node.op, Op::Argument(_));
     let (arguments, rest): (Vec<_>, Vec<_>) = (0..).zip(nodes).partition(is_argument);
+    let mut on_their_way = Vec::new();
     for (id, node) in arguments.into_iter().chain(rest) {
+        if node.arguments().iter().any(|argument| on_their_way.contains(argument)) {
+            *text += SCHEDULING_FENCE;
+            on_their_way.clear();
+        }
+        if target.batches_loads && matches!(node.op, Op::Load(_)) {
+            on_their_way.push(id);
+        }
         let step = Step::new(id, node, nodes);
         _ = match node.ty {
             Type::Vector => write!(text, ".reg .b64 %n{id}_0, %n{id}_1; "),

@@ -9,7 +9,7 @@ use warpfold_device::internal::order::{
 use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
 
-use super::job::{Job, blocks, null};
+use super::job::{Job, null};
 use super::survey::Survey;
 use crate::families::segments::Overlap;
 use crate::launch::Grid;
@@ -86,7 +86,6 @@ impl Job<'_> {
             results,
             batches: survey.kernel.batches.saturating_sub(1),
             batch_pieces: 0,
-            ahead: (RESIDENT * self.multiprocessors()) as u32,
             pass: 0,
             wanted: order.wanted,
             even: null(),
@@ -115,9 +114,7 @@ impl Job<'_> {
         let splits: Global<u64> =
             if likely > 0 && windows > 2 * resident { self.scratch(4 * windows)? } else { null() };
         let launch = |kernel, grid| self.call.launch(Primitives, &kernel, grid);
-        // Unless the length is on the device, no block is idle, whatever the segments.
-        let tasks = blocks(self.call, kernel.batches.max(windows), !self.items.is_exact());
-        launch(kernel, Grid::new(tasks, self.threads))?;
+        launch(kernel, self.grid(kernel.batches.max(windows)))?;
         for pass in 0..likely {
             let kernel = SortSegments { stage: SortStage::Split, pass, splits, ..kernel };
             if !splits.is_null() {

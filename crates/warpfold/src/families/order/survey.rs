@@ -1,7 +1,7 @@
 //! The launch that checks the offsets of segments, and finds which are long.
 
 use warpfold_device::grid::Length;
-use warpfold_device::internal::order::{Cuts, PIECES_AN_ITEM, SURVEY_WORDS, SurveyCuts};
+use warpfold_device::internal::order::{Border, Cuts, PIECES_AN_ITEM, SURVEY_WORDS, SurveyCuts};
 use warpfold_device::{Global, internal};
 use warpfold_kernels::Primitives;
 
@@ -49,9 +49,10 @@ impl Survey {
             (kernel.batches, kernel.batch_weight) = (weight / each + 2, each);
         }
         let table = SURVEY_WORDS + cuts.windows() + 1;
-        let mut scratch = call.stream().scratch::<u64>((table + kernel.batches) as usize)?;
+        let borders = kernel.batches as usize * (size_of::<Border>() / size_of::<u64>());
+        let mut scratch = call.stream().scratch::<u64>(table as usize + borders)?;
         kernel.cuts.survey = call.write("scratch", &mut scratch)?;
-        kernel.firsts = kernel.cuts.survey.skip(table);
+        kernel.firsts = kernel.cuts.survey.skip(table).cast();
         Ok(Self { kernel, scratch: Some(scratch) })
     }
 
@@ -62,20 +63,23 @@ impl Survey {
     /// Whether there is a survey to be made, and it is little work for one block.
     pub fn is_small(&self, threads: u32) -> bool {
         let (count, threads) = (self.cuts().segments.entries.capacity(), u64::from(threads));
-        let fits = |words: &Buffer<u64>| (words.len() as u64).max(count / LONE_SEGMENTS) <= threads;
-        self.scratch.as_ref().is_some_and(fits)
+        self.scratch.is_some() && self.searches().max(count / LONE_SEGMENTS) <= threads
+    }
+
+    fn searches(&self) -> u64 {
+        self.cuts().windows() + 1 + self.kernel.batches
     }
 
     #[inline]
     pub fn make(&mut self, call: &Call) -> Result<()> {
         let threads = threads(call, 512)?;
-        let is_small = self.is_small(threads);
+        let (is_small, searches) = (self.is_small(threads), self.searches());
         let Some(scratch) = &mut self.scratch else { return Ok(()) };
         let mut tasks = 1;
         if !is_small {
             call.stream().zero(scratch.slice_mut(..SURVEY_WORDS as usize)?)?;
             let count = self.kernel.cuts.segments.entries.capacity();
-            tasks = count.max(scratch.len() as u64).div_ceil(threads.into());
+            tasks = count.max(searches).div_ceil(threads.into());
         }
         call.launch(Primitives, &self.kernel, Grid::new(blocks(call, tasks, true), threads))
     }
