@@ -160,7 +160,7 @@ fn a_tolerance_drops_magnitudes_up_to_it_and_never_nan() {
     assert_eq!(kept(&row, 0.5), [2, 6, 7]);
     assert_eq!(kept(&row, f64::INFINITY), [2]);
     // Squares of the last two scales vanish and overflow.
-    for scale in [1.0, 2_f64.powi(-1070), 2_f64.powi(1020)] {
+    for scale in [1.0, f64::from_bits(16), 2_f64.powi(1020)] {
         let row = [(3.0, -4.0), (4.0, 4.0), (0.0, 6.0), (-0.0, 0.0), (0.0, f64::NAN)];
         let row = row.map(|(re, im)| Complex64::new(re * scale, im * scale));
         assert_eq!(kept(&row, 5.0 * scale), [1, 2, 4]);

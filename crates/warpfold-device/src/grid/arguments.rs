@@ -120,6 +120,10 @@ pub struct Indices {
     pub(crate) wide: bool,
 }
 
+/// The two halves of one of some [`Indices`], of which a narrow one has only the first.
+#[derive(Clone, Copy)]
+pub(crate) struct RawIndex(pub [u32; 2]);
+
 impl Indices {
     pub(crate) const NONE: Self = Self { address: Global::at(0), sign: 0, wide: false };
 
@@ -159,6 +163,19 @@ impl Indices {
     #[inline(always)]
     pub(crate) fn load_wide(&self, at: u64) -> u64 {
         self.address.cast().load(at)
+    }
+
+    /// Starts reading one index. Nothing waits for it before [`widen`](Self::widen).
+    #[inline(always)]
+    pub(crate) fn load_raw(&self, at: u64) -> RawIndex {
+        let words = self.address.cast::<u32>().skip(at << u32::from(self.wide));
+        RawIndex([words.load(0), words.load(self.wide.into())])
+    }
+
+    #[inline(always)]
+    pub(crate) fn widen(&self, RawIndex([low, high]): RawIndex) -> u64 {
+        let high = if self.wide { high } else { ((low & self.sign).cast_signed() >> 31) as u32 };
+        u64::from(high) << 32 | u64::from(low)
     }
 
     /// Reads four indices, with all four loads in flight together.

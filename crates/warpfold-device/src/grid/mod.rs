@@ -12,6 +12,7 @@ pub mod tasks;
 mod tiles;
 pub(crate) mod tree;
 
+pub(crate) use arguments::RawIndex;
 pub use arguments::{Indices, Length, Operand};
 pub(crate) use digit_chain::DigitChain;
 pub use faults::Faults;

@@ -3,7 +3,7 @@
 
 use core::ops::Range;
 
-use super::{Faults, Indices, Length};
+use super::{Faults, Indices, Length, RawIndex};
 use crate::simt::keep_rolled;
 
 /// Segments that lie end to end: segment `k` is `offset(k)..offset(k + 1)`.
@@ -48,6 +48,24 @@ impl Offsets<'_> {
     pub fn get(&self, k: u64) -> u64 {
         let Segments { offsets, fixed_len, .. } = self.segments;
         if offsets.is_none() { self.limit.min(k * fixed_len) } else { offsets.load(k) }
+    }
+
+    /// Starts reading offset `k`, for [`receive`](Self::receive). The offsets must be an array.
+    #[inline(always)]
+    pub fn request(&self, k: u64) -> RawIndex {
+        if self.count == 0 { RawIndex([0; 2]) } else { self.segments.offsets.load_raw(k) }
+    }
+
+    #[inline(always)]
+    pub fn receive(&self, requested: RawIndex) -> u64 {
+        self.segments.offsets.widen(requested)
+    }
+
+    /// The offsets of segment `k`, unchecked.
+    #[inline(always)]
+    pub fn get_both(&self, k: u64) -> Range<u64> {
+        let [start, end, ..] = self.get_four([k, k + 1, k, k]);
+        start..end
     }
 
     /// Four offsets, unchecked.

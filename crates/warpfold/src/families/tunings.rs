@@ -7,6 +7,12 @@ const fn blocks(threads: u32, kib: u32) -> Tuning {
     Tuning::new(threads, kib << 10)
 }
 
+/// As many blocks as an H100 holds at once. A warp's share is long, since it must first be found.
+const fn gathered(resident: u32) -> Tunings {
+    let tuning = Tuning { min_tiles: 132 * resident, ..blocks(128, 31) };
+    Tunings::new(tuning, tuning)
+}
+
 /// Far enough ahead to hide the memory's latency, and well within the L2 cache: 16 MB is slower than none.
 const AHEAD: u32 = 6_000_000;
 
@@ -30,9 +36,8 @@ pub const SEGMENTED_REDUCE: Tunings =
 /// Where subtotals do not overwrite the items, a thread needs more registers, so fewer hold more each.
 pub const WIDE_SEGMENTED_REDUCE: Tunings =
     Tunings::new(blocks(128, 31), Tuning { min_tiles: 128, ..blocks(128, 56) });
-/// Its shared memory is fixed. A warp's share is long, since it must first be found.
-const GATHERED: Tuning = Tuning { min_tiles: 1500, ..blocks(128, 31) };
-pub const GATHERED_REDUCE: Tunings = Tunings::new(GATHERED, GATHERED);
+/// For states of one word and of two.
+pub const GATHERED_REDUCE: [Tunings; 2] = [gathered(8), gathered(6)];
 /// Small enough that a card holds all teams at once.
 const FEW: Tuning = Tuning { max_items_per_thread: 60, ..blocks(256, 31) };
 pub const FEW_SEGMENTS: Tunings = Tunings::new(FEW, FEW);

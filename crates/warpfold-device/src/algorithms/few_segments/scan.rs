@@ -7,8 +7,11 @@ use crate::folds::Run;
 use crate::grid::Operand;
 use crate::simt::{Block, Global, LANES, Shared, keep_rolled};
 use crate::sources::{for_rest, map_quad};
-use crate::warp::{WarpScan, merge};
+use crate::warp::{WarpCopy, WarpScan, merge};
 use crate::{Fold, Kernel};
+
+/// Fewer results are written sooner one by one than by the copy engine.
+const WIDE_FLUSH: u32 = 8 * LANES;
 
 /// Scans each segment of an array into the same place of another, or of itself.
 #[repr(C)]
@@ -103,8 +106,14 @@ impl<F: Fold> ScanFew<F> {
     fn flush(&self, window: &Window<F::Input>, results: Shared<F::Output>) {
         let (output, len) =
             (self.output.skip(window.held.start.into()), window.held.end - window.held.start);
-        window.warp.sync();
-        let mut next = window.warp.lane();
+        let (warp, item_bytes) = (window.warp, size_of::<F::Output>() as u32);
+        let (mut next, mut len) = (warp.lane(), len);
+        if len >= WIDE_FLUSH && (output.address() as u32 ^ results.address()).is_multiple_of(16) {
+            let head = results.address().wrapping_neg() % 16 / item_bytes;
+            WarpCopy::flush_items(warp, output.skip(head.into()), results.skip(head), len - head);
+            len = head;
+        }
+        warp.sync();
         while next < len {
             keep_rolled();
             let rows = map_quad([0, 1, 2, 3], |row| next + row * LANES);

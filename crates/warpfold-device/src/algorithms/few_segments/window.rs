@@ -54,6 +54,8 @@ impl<T: Copy> Window<T> {
         if edge < bytes {
             to.store(edge, from.load(edge.into()));
         }
+        let ahead = self.capacity.min(wanted.end - wanted.start - len);
+        WarpCopy::prefetch(warp, from.skip(bytes.into()), ahead * size_of::<T>() as u32);
         WarpCopy::wait(warp);
         (self.held, self.items) = (wanted.start..wanted.start + len, to.cast());
     }

@@ -260,22 +260,32 @@ where
     /// Writes the segments that are `ending`, but for one that is inherited.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn write_segments(&mut self, ending: &Range<u64>) {
-        let (share, first, end) = (self.share, self.stage.first, self.end());
+        let (share, Stage { first, len, .. }) = (self.share, self.stage);
         let mut k = ending.start + u64::from(self.stage.warp.lane());
         while k < ending.end {
-            let segment = self.offsets.segment(k);
-            let has_items_here =
-                segment.end > segment.start.max(share.items.start).max(first) && segment.end <= end;
-            let total = match segment.end {
+            let Range { start, end } = self.offsets.get_both(k);
+            let is_ordinary = (share.items.start <= start)
+                & (start <= end)
+                & (end.wrapping_sub(first + 1) < len.into());
+            let (mut start, mut has_items_here, mut is_inherited) = (start, start < end, false);
+            // The others are wrong, or began before the share, or have no items in the stage.
+            if !opaque(is_ordinary) {
+                let segment = self.offsets.segment(k);
+                let from = segment.start.max(share.items.start).max(first);
+                has_items_here = from < segment.end && segment.end <= self.end();
+                is_inherited =
+                    k == share.segments.start && segment.start < share.items.start.min(segment.end);
+                start = segment.start;
+            }
+            let total = match end.wrapping_sub(first) as u32 {
                 _ if !has_items_here => None,
-                at if at == end => self.open,
-                at => self.subtotals.before(&self.heads, (at - first) as u32),
+                at if at == len => self.open,
+                at => self.subtotals.before(&self.heads, at),
             };
-            if k == share.segments.start && !segment.is_empty() && segment.start < share.items.start
-            {
+            if is_inherited {
                 self.inherited = Some(total);
             } else {
-                self.kernel.write(self.fold, self.initial, (k, segment.start), total);
+                self.kernel.write(self.fold, self.initial, (k, start), total);
             }
             k += u64::from(LANES);
         }

@@ -76,6 +76,10 @@ pub fn reduce(call: &Call, length: Length, compiled: &Compiled) -> Result<()> {
     })
 }
 
+/// A generated input may be far longer than its segments, and a gathered reduction would then start idle
+/// blocks for all of it.
+const LONGEST_GATHERED_PATH: u64 = 1 << 35;
+
 pub fn reduce_segments(
     call: &Call,
     length: Length,
@@ -83,10 +87,12 @@ pub fn reduce_segments(
     segments: Segments,
 ) -> Result<()> {
     // Ranges that overlap have more items than the host knows of, which the general launch allows for.
-    if compiled.is_scattered() && segments.begins.is_none() {
+    let has_offsets = !segments.offsets.is_none() && segments.begins.is_none();
+    let path = length.capacity().saturating_add(segments.entries.capacity());
+    if compiled.is_scattered() && has_offsets && path <= LONGEST_GATHERED_PATH {
         match compiled.state_words {
-            1 => return reduce_gathered::<1>(call, length, compiled.item_bytes, segments),
-            2 => return reduce_gathered::<2>(call, length, compiled.item_bytes, segments),
+            1 => return reduce_gathered::<1>(call, path, compiled.item_bytes, segments),
+            2 => return reduce_gathered::<2>(call, path, compiled.item_bytes, segments),
             _ => {}
         }
     }
@@ -105,9 +111,10 @@ pub fn reduce_segments(
     })
 }
 
+/// `path` counts the items and the segments.
 fn reduce_gathered<const W: usize>(
     call: &Call,
-    length: Length,
+    path: u64,
     item_bytes: u32,
     segments: Segments,
 ) -> Result<()>
@@ -126,10 +133,14 @@ where
             empty: Operand::value(Outcome::IDENTITY),
         })
     };
-    let path = length.capacity().saturating_add(segments.entries.capacity());
-    // A generated input may be far longer than its segments, and more blocks would only be idle.
-    let steps = Length::exact(path / (path >> 34).max(1));
-    call.launch_tiles(Templates, steps, call.tuning(&tunings::GATHERED_REDUCE), kernel)
+    let tuning = call.tuning(&tunings::GATHERED_REDUCE[W - 1]);
+    tuning.check()?;
+    // Equal shares end together, so the blocks fill the card a whole number of times.
+    let (threads, resident) = (u64::from(tuning.threads), u64::from(tuning.min_tiles.max(1)));
+    let blocks = path.div_ceil(threads * u64::from(tuning.max_items_per_thread));
+    let blocks = blocks.next_multiple_of(resident).min(path.div_ceil(4 * threads));
+    let steps = Length::exact(blocks * threads * 4);
+    call.launch_tiles(Templates, steps, tuning.limit_items_per_thread(4), kernel)
 }
 
 pub fn reduce_lines(call: &Call, lines: Lines, compiled: &Compiled) -> Result<()> {

@@ -37,8 +37,8 @@ pub fn splice<'a>(
         };
         let hole = hole.parse().map_err(|_| malformed())?;
         let Program { nodes, results } = program(hole);
-        let batches_loads = [Hole::Compute, Hole::ComputeWhole].iter().any(|&it| it as u32 == hole);
-        let target = Target { parameters: (name, own_bytes), tier, batches_loads };
+        let is_batch = [Hole::Compute, Hole::ComputeWhole].iter().any(|&it| it as u32 == hole);
+        let target = Target { parameters: (name, own_bytes), tier, is_batch };
         for node in nodes {
             if let Op::Call(routine) = node.op {
                 routines.load(routine, tier)?;

@@ -8,7 +8,9 @@ use super::layout::{Column, Layout};
 use super::program::{Program, register, registers, wide_register, word};
 use super::shape::{Kind, Operand, Placement, Shape};
 use super::words::{State, from_words, load_words, store_words, words_of};
-use crate::closures::ir::{Id, Node, Op, Replay, Space, Term, Type, ids_where, needed};
+use crate::closures::ir::{
+    Id, Node, Op, Replay, Space, Term, Type, ids_where, needed, uniform_ids,
+};
 
 /// The most nodes of a chain that is computed eight rows at a time.
 const SHORT_CHAIN: usize = 64;
@@ -146,6 +148,10 @@ impl Staged<'_> {
                 at_index(self.shape, exists.select(first.index.offset(step), first.index)),
             )
         }));
+        let uniform = uniform_ids(nodes);
+        for (&id, term) in uniform.iter().zip(Replay::uniform(nodes).get(&uniform)) {
+            rows.iter_mut().for_each(|(.., item)| item.set(id, term));
+        }
         // A load for all rows at a time, or `ptxas` may wait for one row's before it starts the next row's.
         let is_needed = needed(nodes, &roots, |_| false);
         let loads = ids_where(nodes, |node| matches!(node.op, Op::Field { .. } | Op::Load(_)));

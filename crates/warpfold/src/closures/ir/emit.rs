@@ -5,6 +5,7 @@ use std::fmt::Write;
 use warpfold_device::internal::templates::Routine;
 
 use super::node::{Binary, Comparison, Id, Node, Op, Space, Type, Unary};
+use super::replay::{ids_where, needed};
 use crate::{DType, Tier};
 
 /// The kernel that a filling goes into.
@@ -12,8 +13,9 @@ pub struct Target<'a> {
     /// The name of its parameter, and the byte in that at which a filling's own start.
     pub parameters: (&'a str, usize),
     pub tier: Tier,
-    /// Whether loads must all be on their way before the first of them is used.
-    pub batches_loads: bool,
+    /// Whether it computes several items from global memory, and stores only to shared memory. Then its
+    /// loads are all on their way before the first is used, and one branch skips all its reports.
+    pub is_batch: bool,
 }
 
 /// Does nothing unless a profiler counts it, but `ptxas` moves no load past it. In a kernel with many
@@ -30,17 +32,8 @@ pub fn emit(
 ) {
     // Each filling is a scope of its own. `%t`, `%u`, `%h` and `%q` live within one node.
     *text += "{\n.reg .b32 %t; .reg .b64 %u; .reg .b16 %h; .reg .pred %q;\n";
-    let is_argument = |&(_, node): &(Id, &Node)| matches!(node.op, Op::Argument(_));
-    let (arguments, rest): (Vec<_>, Vec<_>) = (0..).zip(nodes).partition(is_argument);
-    let mut on_their_way = Vec::new();
-    for (id, node) in arguments.into_iter().chain(rest) {
-        if node.arguments().iter().any(|argument| on_their_way.contains(argument)) {
-            *text += SCHEDULING_FENCE;
-            on_their_way.clear();
-        }
-        if target.batches_loads && matches!(node.op, Op::Load(_)) {
-            on_their_way.push(id);
-        }
+    let mut write_node = |text: &mut String, id: Id| {
+        let node = &nodes[id as usize];
         let step = Step::new(id, node, nodes);
         _ = match node.ty {
             Type::Vector => write!(text, ".reg .b64 %n{id}_0, %n{id}_1; "),
@@ -51,11 +44,52 @@ pub fn emit(
             _ => *text += &step.instructions(target),
         }
         text.push('\n');
+    };
+    let alarms = if target.is_batch { alarms(nodes) } else { Vec::new() };
+    let (usual, rare) = in_order(nodes, results, &alarms);
+    let mut on_their_way = Vec::new();
+    for id in usual {
+        let node = &nodes[id as usize];
+        if node.arguments().iter().any(|argument| on_their_way.contains(argument)) {
+            *text += SCHEDULING_FENCE;
+            on_their_way.clear();
+        }
+        if target.is_batch && matches!(node.op, Op::Load(_)) {
+            on_their_way.push(id);
+        }
+        write_node(text, id);
+    }
+    if !rare.is_empty() {
+        *text += "setp.ne.u32 %q, 0, 0;";
+        alarms.iter().for_each(|alarm| _ = write!(text, " or.pred %q, %q, %n{alarm};"));
+        *text += " @!%q bra $Reported;\n";
+        rare.into_iter().for_each(|id| write_node(text, id));
+        *text += "$Reported:\n";
     }
     for (number, result) in results.iter().enumerate() {
         _ = writeln!(text, "mov.b32 %hole{number}, %n{result};");
     }
     *text += "}\n";
+}
+
+/// For each report, a test that holds if it is made. That leaves out whether its item counts.
+fn alarms(nodes: &[Node]) -> Vec<Id> {
+    let guards = nodes.iter().filter(|node| node.is_report()).map(|report| report.arguments()[0]);
+    Vec::from_iter(guards.map(|guard| match &nodes[guard as usize] {
+        both if both.op == Op::Binary(Binary::And) => both.arguments()[1],
+        _ => guard,
+    }))
+}
+
+/// The nodes that always run, the hole's arguments first, and those that run only after one of `alarms`.
+fn in_order(nodes: &[Node], results: &[Id], alarms: &[Id]) -> (Vec<Id>, Vec<Id>) {
+    let given_and_stored =
+        ids_where(nodes, |node| matches!(node.op, Op::Argument(_) | Op::Store(_)));
+    let is_usual = needed(nodes, &[results, alarms, &given_and_stored].concat(), |_| false);
+    let (mut usual, rare): (Vec<_>, _) =
+        (0..nodes.len() as Id).partition(|&id| alarms.is_empty() || is_usual[id as usize]);
+    usual.sort_by_key(|&id| !matches!(nodes[id as usize].op, Op::Argument(_)));
+    (usual, rare)
 }
 
 fn register(ty: Type) -> &'static str {

@@ -15,6 +15,17 @@ pub fn needed(nodes: &[Node], roots: &[Id], known: impl Fn(usize) -> bool) -> Ve
     needed
 }
 
+/// The nodes that are the same for every item, but for reports.
+pub fn uniform_ids(nodes: &[Node]) -> Vec<Id> {
+    let mut varies = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        let is_own = matches!(node.op, Op::Index | Op::Field { .. } | Op::Argument(_));
+        let inherits = node.arguments().iter().any(|&argument| varies[argument as usize]);
+        varies.push(is_own || inherits || node.is_report());
+    }
+    (0..).zip(varies).filter(|(_, varies)| !varies).map(|(id, _)| id).collect()
+}
+
 /// One copy of an expression, made as far as it is asked for.
 pub struct Replay<'a> {
     nodes: &'a [Node],
