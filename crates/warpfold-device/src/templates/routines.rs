@@ -68,10 +68,11 @@ routines! {
         report([record, call, check], position, found, expected);
 }
 
-/// The kernel that holds routine number `N`. It is never launched.
+/// The kernel that holds routine number `N`. It is never launched, and has a byte only because libNVVM
+/// refuses a parameter of no size.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct RoutineBody<const N: u32>;
+pub struct RoutineBody<const N: u32>(u8);
 
 impl<const N: u32> Kernel for RoutineBody<N> {
     #[inline(always)]
