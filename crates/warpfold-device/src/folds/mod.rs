@@ -31,6 +31,10 @@ pub trait Fold: Copy + 'static {
     /// What is written.
     type Output: Copy + 'static;
 
+    /// Whether a closure's code takes the place of the methods when the kernel is loaded.
+    #[doc(hidden)]
+    const IS_FILLED: bool = false;
+
     /// The fold of the single item at `index`.
     fn lift(&self, item: Self::Input, index: u64) -> Self::Accumulator;
 

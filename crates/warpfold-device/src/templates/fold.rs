@@ -39,6 +39,7 @@ impl<const W: usize> Fold for Combining<W> {
     type Input = [u32; W];
     type Accumulator = [u32; W];
     type Output = Outcome<W>;
+    const IS_FILLED: bool = true;
 
     #[inline(always)]
     fn lift(&self, state: [u32; W], _: u64) -> [u32; W] {

@@ -8,7 +8,7 @@ use core::ops::Range;
 use super::{Columns, Combining, SegmentedReduceTemplate};
 use crate::algorithms::segmented_reduce::Share;
 use crate::grid::{Offsets, RawIndex};
-use crate::simt::{LANES, keep_rolled, limit_registers, opaque};
+use crate::simt::{LANES, has_async_copy, keep_rolled, limit_registers, opaque};
 use crate::thread::unrolled;
 use crate::warp::{Stage, merge};
 use crate::{Block, Fold, Kernel, Source, Warp};
@@ -44,7 +44,8 @@ impl<const W: usize> Kernel for GatheredReduceTemplate<W> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
-        if W == 1 {
+        // The portable tier would spill with the lower number.
+        if W == 1 && has_async_copy() {
             limit_registers::<64>()
         } else {
             limit_registers::<80>()
@@ -86,7 +87,7 @@ impl<const W: usize> Kernel for GatheredReduceTemplate<W> {
             at = reach;
         };
         let chain = self.0.look_back.join(block, &tile);
-        self.0.join(block, chain, (&Combining, &offsets, &share), open, inherited);
+        self.0.join(block, chain, (&Combining, &offsets, &share), None, open, inherited);
     }
 }
 

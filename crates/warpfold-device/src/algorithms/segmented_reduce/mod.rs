@@ -18,7 +18,7 @@ use super::lane::Lifted;
 use crate::block::BlockScan;
 use crate::folds::Run;
 use crate::grid::{Chain, LookBack, Offset, Offsets, Operand, Segments, Tile, Tiles};
-use crate::simt::{Block, LANES, limit_registers, opaque};
+use crate::simt::{Block, LANES, has_async_copy, limit_registers, opaque};
 use crate::sources::{Ragged, Store};
 use crate::warp::{Stage, WarpCopy, WarpScan, merge};
 use crate::{Fold, Kernel, Sink, Source};
@@ -75,7 +75,12 @@ where
     fn run(&self, block: &Block) {
         // The code for separate ranges would otherwise cost all forms a sixth of their resident warps.
         if size_of::<F::Accumulator>() <= 4 && S::REUSABLE_BYTES == size_of::<F::Accumulator>() {
-            limit_registers::<80>();
+            // A closure would spill with so few in the portable tier.
+            if F::IS_FILLED && !has_async_copy() {
+                limit_registers::<96>()
+            } else {
+                limit_registers::<80>()
+            }
         }
         let Some(tile) = self.tiles.claim(block) else { return };
         let stage = tile.stage(block, self.warp_bytes());
@@ -92,7 +97,7 @@ where
                 break;
             }
         }
-        self.join(block, chain, (&fold, &offsets, &share), walk.open, walk.inherited);
+        self.join(block, chain, (&fold, &offsets, &share), walk.initial, walk.open, walk.inherited);
     }
 }
 
@@ -117,6 +122,7 @@ impl<S, D: Sink<Item = F::Output>, F: Fold, O: Offset> SegmentedReduce<S, D, F, 
         block: &Block,
         chain: Chain<Carry<F>>,
         (fold, offsets, share): (&F, &Offsets, &Share),
+        initial: Option<F::Output>,
         open: Option<F::Accumulator>,
         inherited: Option<Option<F::Accumulator>>,
     ) {
@@ -129,7 +135,7 @@ impl<S, D: Sink<Item = F::Output>, F: Fold, O: Offset> SegmentedReduce<S, D, F, 
         if let Some(last_part) = inherited {
             let (k, total) =
                 (share.segments.start, merge(before.and_then(|run| run.value), last_part, op));
-            self.write(fold, self.initial.get(), (k, offsets.get(k)), total);
+            self.write(fold, initial, (k, offsets.get(k)), total);
         }
     }
 
