@@ -31,12 +31,24 @@ impl Patch {
     /// Starts copying the patch of `array` to `staged`. It is there after [`wait`](Self::wait).
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn fetch(&self, block: &Block, staged: Shared<u8>, array: Global<u8>, item_bytes: u32) {
+        self.fetch_with::<false>(block, (staged, array), item_bytes);
+    }
+
+    /// `EVEN_LOOP` adds a shorter loop for steps that are all the same. It helps a kernel that is bound by its
+    /// instructions, but `ptxas` may then take twice the registers.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn fetch_with<const EVEN_LOOP: bool>(
+        &self,
+        block: &Block,
+        (staged, array): Places<u8>,
+        item_bytes: u32,
+    ) {
         let (body, edge) = self.bytes(staged, array, item_bytes).trim(block);
         match body.alignment() {
-            16 => body.fetch::<16, 4>(block),
-            4.. => body.fetch::<4, 4>(block),
-            2 => body.fetch::<2, 8>(block),
-            _ => body.fetch::<1, 8>(block),
+            16 => body.fetch::<16, 4, EVEN_LOOP>(block),
+            4.. => body.fetch::<4, 4, false>(block),
+            2 => body.fetch::<2, 8, false>(block),
+            _ => body.fetch::<1, 8, false>(block),
         }
         if let Some((staged, array)) = edge {
             staged.store(0, array.load(0));
@@ -145,9 +157,9 @@ impl Bytes {
 
     /// Where copies are not asynchronous, a thread has `BATCH` loads in flight.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    fn fetch<const BYTES: usize, const BATCH: usize>(&self, block: &Block) {
+    fn fetch<const BYTES: usize, const BATCH: usize, const EVEN_LOOP: bool>(&self, block: &Block) {
         let mut words = Cursor::<BYTES>::new(self, block);
-        if BYTES == 16 && has_async_copy() && words.is_even() {
+        if EVEN_LOOP && has_async_copy() && words.is_even() {
             while !words.is_done() {
                 keep_rolled();
                 let (staged, array) = words.take_evenly();

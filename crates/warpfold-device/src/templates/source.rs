@@ -101,7 +101,7 @@ unsafe impl<const W: usize> PatchSource for Columns<W> {
     fn stage_patch(&self, block: &Block, stage: &Stage, patch: &Patch) {
         each_input(|column| {
             let (array, staged, item_bytes) = column.whole(stage);
-            patch.fetch(block, staged, array, item_bytes);
+            patch.fetch_with::<true>(block, (staged, array), item_bytes);
         });
         let [_, computes]: [u32; 2] = hole!(Inputs, ());
         // A turn computes four items of a piece, a warp's width apart.

@@ -49,30 +49,28 @@ impl<T: Field, C: Columns> Kernel for Spmv<T, C> {
         let (entries, rows) =
             (Entries::new(self, warp, span, origin), Rows::new(self, warp, span, origin));
 
-        let (mut chunk, mut loaded) = (0, (entries.end > 0).then(|| entries.columns(0)));
+        let (mut chunk, mut loaded) = (0, entries.load_first());
         rows.prefetch();
         let mut ahead = rows.load(0);
         let mut window = rows.open(0, entries.first, ahead);
         ahead = rows.load(LANES);
         loop {
             let chunk_end = chunk + CHUNK;
-            if let Some(columns) = &mut loaded {
-                // The next vote waits for every load in flight, so all of a turn's start together.
-                let values = entries.values(chunk);
+            if let Some((columns, values)) = &mut loaded {
                 let places = C::decode(warp, *columns);
                 let x: [T; STEPS] = unrolled(|step| {
                     let place = places[step as usize];
                     if self.columns.counts(place) { self.x.load(place) } else { T::ZERO }
                 });
-                if chunk_end < entries.end {
-                    *columns = entries.columns(chunk_end);
-                }
                 // Both factors are cleared, since an infinity times zero is not zero.
                 let kept = unrolled(|step| {
                     let counts = self.columns.counts(places[step as usize]);
                     if counts { values[step as usize] } else { T::ZERO }
                 });
                 products.store(&kept, &x);
+                if chunk_end < entries.end {
+                    entries.load(chunk_end, columns, values);
+                }
             }
             loop {
                 let in_chunk = |position: u32| position.min(chunk_end).max(chunk) - chunk;
@@ -121,15 +119,23 @@ impl<T: Field, C: Columns> Entries<T, C> {
         Chunk { start, lane: self.warp.lane(), least, most: self.end - 1 }
     }
 
-    /// Starts loading the columns of the chunk at `start`.
+    /// Starts loading the first chunk, if there is one.
     #[inline(always)]
-    fn columns(&self, start: u32) -> C::Loaded {
-        self.columns.load(&self.chunk(start))
+    fn load_first(&self) -> Option<(C::Loaded, [T; STEPS])> {
+        (self.end > 0).then(|| {
+            let chunk = self.chunk(0);
+            let columns = self.columns.load(&chunk);
+            (columns, self.values.map_or([T::ONE; STEPS], |values| chunk.load(values)))
+        })
     }
 
     #[inline(always)]
-    fn values(&self, start: u32) -> [T; STEPS] {
-        self.values.map_or([T::ONE; STEPS], |values| self.chunk(start).load(values))
+    fn load(&self, start: u32, columns: &mut C::Loaded, values: &mut [T; STEPS]) {
+        let chunk = self.chunk(start);
+        *columns = self.columns.load(&chunk);
+        if let Some(array) = self.values {
+            *values = chunk.load(array);
+        }
     }
 }
 

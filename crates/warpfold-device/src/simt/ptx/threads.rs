@@ -75,8 +75,15 @@ pub fn ballot(vote: bool) -> u32 {
 pub fn peers(byte: u8) -> u32 {
     (0..8).fold(!0, |peers, bit| {
         let agreeing: u32;
+        #[cfg(not(target_feature = "compute_50"))]
         ptx!(
             "{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, -1; @!p not.b32 {0}, {0}; }}",
+            out(reg32) agreeing, in(reg32) u32::from(byte) & 1 << bit, options(nostack)
+        );
+        // `ptxas` makes one instruction of seven tests for zero, and in rust-cuda's code can then run out of predicates.
+        #[cfg(target_feature = "compute_50")]
+        ptx!(
+            "{{ .reg .pred p; setp.gt.s32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, -1; @!p not.b32 {0}, {0}; }}",
             out(reg32) agreeing, in(reg32) u32::from(byte) & 1 << bit, options(nostack)
         );
         peers & agreeing
