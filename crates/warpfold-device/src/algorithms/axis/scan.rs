@@ -6,7 +6,7 @@ use super::AxisTiles;
 use crate::algorithms::ScanKind;
 use crate::block::Patch;
 use crate::grid::{LookBack, Operand};
-use crate::simt::{Block, opaque};
+use crate::simt::{Block, limit_registers, opaque};
 use crate::sources::{Load, PatchSink, PatchSource, Store};
 use crate::warp::merge;
 use crate::{Fold, Kernel};
@@ -40,6 +40,9 @@ where
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
+        if size_of::<F::Accumulator>() == 1 {
+            limit_registers::<80>();
+        }
         let (tiles, tile) = (&self.tiles, self.tiles.tile(block.index()));
         let stage = tiles.stage(block, self.room().end);
         let outputs = stage.skip_bytes(self.room().start);

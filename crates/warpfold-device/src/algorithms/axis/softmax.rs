@@ -8,7 +8,7 @@ use crate::block::Patch;
 use crate::grid::LookBack;
 use crate::math::{self, Float};
 use crate::number::Number;
-use crate::simt::{Block, Global, opaque};
+use crate::simt::{Block, Global, limit_registers, opaque};
 use crate::sources::{Load, PatchSink, Store};
 use crate::warp::{Stage, merge};
 use crate::{Kernel, Source};
@@ -74,6 +74,9 @@ impl<T: Number<Wide: Float>> Kernel for Softmax<T> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
+        if size_of::<T>() == 2 {
+            limit_registers::<80>();
+        }
         // The second pass starts where the first ended, on items that are still in the cache.
         let is_second = self.pass == SoftmaxPass::Scale;
         let index = if is_second { block.count() - 1 - block.index() } else { block.index() };
