@@ -58,7 +58,8 @@ fn small_masked_items_weigh_nothing_and_other_special_values_spoil_only_their_li
         let mut rows = vec![vec![f32::NEG_INFINITY; len]; 5];
         (rows[0][len - 1], rows[0][len - 2], rows[1][0]) = (f32::MAX, f32::MAX, f32::MIN);
         (rows[2][0], rows[2][1], rows[3][0], rows[3][1]) = (1.0, f32::NAN, 1.0, f32::INFINITY);
-        let (mut items, mut logs) = (stream.upload(&rows.concat())?, stream.allocate(5 * len)?);
+        // Filled, since `initcheck` does not see bulk stores.
+        let (mut items, mut logs) = (stream.upload(&rows.concat())?, stream.filled(5 * len, 7.0)?);
         DeviceSoftmax::log_softmax(stream, &items, ArrayAxis::new(&[5, len], 1)?, &mut logs)?;
         DeviceSoftmax::softmax_in_place(stream, &mut items, ArrayAxis::new(&[5, len], 1)?)?;
 

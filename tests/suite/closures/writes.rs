@@ -129,7 +129,9 @@ fn small_complex_items_have_sums_scans_dots_and_axpby() -> Result<()> {
     let (stream, z) = (stream(), Complex64::new(1.0, 2.0));
     let (x, mut y) = (stream.upload(&[z; 600])?, stream.upload(&[z.conj(); 600])?);
     assert_eq!(DeviceReduce::sum(&stream, &x)?, Complex64::new(600.0, 1200.0));
-    let running = x.items().accumulate(Sum).collect(&stream)?;
+    // Filled, since `initcheck` does not see bulk stores.
+    let mut running = stream.upload(&[Complex64::ZERO; 600])?;
+    x.items().accumulate(Sum).write(&stream, &mut running)?;
     assert_eq!(stream.download(&running)?, Vec::from_iter((1..=600).map(|n| z * f64::from(n))));
     assert_eq!(DeviceReduce::dot(&stream, &x, &y)?, Complex64::new(3000.0, 0.0));
 
