@@ -71,6 +71,20 @@ pub fn trailing_zeros(bits: u64) -> u32 {
     (half as u32).trailing_zeros() + skipped
 }
 
+/// The position of set bit number `nth`, if there are that many.
+#[inline(always)]
+pub(crate) fn nth_set_bit(bits: u32, mut nth: u32) -> u32 {
+    let mut position = 0;
+    for step in 0..5 {
+        let half = 16 >> step;
+        let below = (bits >> position & ((1 << half) - 1)).count_ones();
+        if below <= nth {
+            (nth, position) = (nth - below, position + half);
+        }
+    }
+    position
+}
+
 /// The quotient and the remainder, for a `divisor` that is not zero. Has no branch that panics.
 ///
 /// ```

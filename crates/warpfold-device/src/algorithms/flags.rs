@@ -4,7 +4,7 @@ use super::lane::Lifted;
 use crate::folds::{Fold, Run};
 use crate::simt::{LANES, Shared, opaque};
 use crate::sources::{Source, for_rest};
-use crate::thread::{count_ones, trailing_zeros};
+use crate::thread::{count_ones, nth_set_bit, trailing_zeros};
 use crate::warp::{Stage, WarpScan, merge};
 
 /// The most items that a lane of such a stage may own.
@@ -76,7 +76,7 @@ pub fn visit_flagged(stage: &Stage, flags: u64, end: u32, visit: impl Fn(u32, u3
             }
             let (flags, end) = warp.shuffle((flags, end), owner);
             let nth = (rank + count_ones(flags)).wrapping_sub(end);
-            (position, is_flagged) = (owner * lane_items + nth_set_bit(flags, nth), rank < count);
+            (position, is_flagged) = (owner * lane_items + nth_flag(flags, nth), rank < count);
         }
         if opaque(is_flagged) {
             visit(rank, position);
@@ -86,22 +86,14 @@ pub fn visit_flagged(stage: &Stage, flags: u64, end: u32, visit: impl Fn(u32, u3
 }
 
 #[inline(always)]
-fn nth_set_bit(bits: u64, nth: u32) -> u32 {
+fn nth_flag(bits: u64, nth: u32) -> u32 {
     let in_low_half = (bits as u32).count_ones();
-    let (bits, mut nth, first) = if nth < in_low_half {
+    let (bits, nth, first) = if nth < in_low_half {
         (bits as u32, nth, 0)
     } else {
         ((bits >> 32) as u32, nth - in_low_half, 32)
     };
-    let mut position = 0;
-    for step in 0..5 {
-        let half = 16 >> step;
-        let below = (bits >> position & ((1 << half) - 1)).count_ones();
-        if below <= nth {
-            (nth, position) = (nth - below, position + half);
-        }
-    }
-    first + position
+    first + nth_set_bit(bits, nth)
 }
 
 /// Folds this lane's items, starting afresh at each of its `heads`. At each head's position it

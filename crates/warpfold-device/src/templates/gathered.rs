@@ -9,7 +9,7 @@ use super::{Columns, Combining, SegmentedReduceTemplate};
 use crate::algorithms::segmented_reduce::Share;
 use crate::grid::{Offsets, RawIndex};
 use crate::simt::{LANES, has_async_copy, keep_rolled, limit_registers, opaque};
-use crate::thread::unrolled;
+use crate::thread::{nth_set_bit, unrolled};
 use crate::warp::{Stage, merge};
 use crate::{Block, Fold, Kernel, Source, Warp};
 
@@ -187,17 +187,6 @@ fn fold_in_teams<const W: usize>(
     let leader = (long & warp.lanes_before()).count_ones() << team_shift;
     let total = warp.shuffle(opaque(total), leader);
     if opaque(is_long || len == 0) { total } else { fold_run(source, chunk, start, len) }
-}
-
-/// The place of set bit number `nth`, if there are that many.
-#[inline(always)]
-fn nth_set_bit(bits: u32, nth: u32) -> u32 {
-    let mut place = 0;
-    for step in 0..5 {
-        let further = place + (16 >> step);
-        place = if (bits << (LANES - further)).count_ones() <= nth { further } else { place };
-    }
-    place
 }
 
 /// The fold of `len` items from `start` on. Of none, it means nothing.

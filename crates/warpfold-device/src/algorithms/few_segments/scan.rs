@@ -104,10 +104,10 @@ impl<F: Fold> ScanFew<F> {
     /// Writes the window's results, neighbours from neighbouring lanes.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn flush(&self, window: &Window<F::Input>, results: Shared<F::Output>) {
-        let (output, len) =
+        let (output, mut len) =
             (self.output.skip(window.held.start.into()), window.held.end - window.held.start);
         let (warp, item_bytes) = (window.warp, size_of::<F::Output>() as u32);
-        let (mut next, mut len) = (warp.lane(), len);
+        let mut next = warp.lane();
         if len >= WIDE_FLUSH && (output.address() as u32 ^ results.address()).is_multiple_of(16) {
             let head = results.address().wrapping_neg() % 16 / item_bytes;
             WarpCopy::flush_items(warp, output.skip(head.into()), results.skip(head), len - head);
