@@ -21,3 +21,8 @@ pub(crate) fn null<T: Copy>() -> Global<T> {
     // SAFETY: kernels do not access a null address.
     unsafe { Global::from_address(0) }
 }
+
+/// The bits that the numbers below `count` have.
+pub(crate) fn bits_below(count: u64) -> u32 {
+    u64::BITS - count.saturating_sub(1).leading_zeros()
+}

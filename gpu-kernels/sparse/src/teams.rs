@@ -62,6 +62,27 @@ impl Teams {
     pub(crate) fn reduce_across<T: Copy>(self, warp: Warp, value: T, op: impl Fn(T, T) -> T) -> T {
         butterfly(warp, self.lanes(), LANES, value, op)
     }
+
+    /// The fold of the values of the same member of earlier teams, back to the last that `restarts`.
+    #[inline(always)]
+    pub(crate) fn carry<T: Copy>(
+        self,
+        warp: Warp,
+        (mut value, restarts): (T, bool),
+        nothing: T,
+        op: impl Fn(T, T) -> T,
+    ) -> T {
+        let since = ((warp.ballot(restarts) | 1) << (LANES - 1 - warp.lane())).leading_zeros();
+        let reach = ((since + self.lanes() - 1) >> self.shift << self.shift).min(warp.lane());
+        let mut distance = opaque(self.lanes());
+        while distance < LANES {
+            let earlier = warp.shuffle_up(value, distance);
+            value = if distance <= reach { op(earlier, value) } else { value };
+            distance *= 2;
+        }
+        let before = warp.shuffle_up(value, self.lanes() % LANES);
+        if self.team(warp) == 0 { nothing } else { before }
+    }
 }
 
 #[inline(always)]

@@ -24,6 +24,19 @@ pub(crate) fn for_each_rank(
     is_below: impl Fn(u64, u64) -> bool,
     mut visit: impl FnMut(u64, u64),
 ) {
+    for_each_ranks(block, count, len, is_below, |[position], [rank]| visit(position, rank));
+}
+
+/// The same for `N` positions at a time, whose loads can then be in flight together. A lane's last
+/// position stands in for those beyond it.
+#[cfg_attr(target_arch = "nvptx64", inline(always))]
+pub(crate) fn for_each_ranks<const N: usize>(
+    block: &Block,
+    count: u64,
+    len: u64,
+    is_below: impl Fn(u64, u64) -> bool,
+    mut visit: impl FnMut([u64; N], [u64; N]),
+) {
     let warp: Warp = block.warp();
     for batch in tasks::of_warp(block, count.div_ceil(BATCH)) {
         let (first, end) = (batch * BATCH, count.min((batch + 1) * BATCH));
@@ -33,12 +46,21 @@ pub(crate) fn for_each_rank(
         // Twice the items that a row of lanes passes on average. Looking there first saves steps.
         let reach = (high - low) * u64::from(2 * LANES) / BATCH + 1;
         while position < end {
-            let near = high.min(low + reach);
-            let is_near = near == high || !is_below(near, position);
-            low = thread::partition_point(if is_near { low..near } else { near..high }, |item| {
-                is_below(item, position)
+            let positions = thread::unrolled(|nth| {
+                position +=
+                    if nth > 0 && position + u64::from(LANES) < end { LANES.into() } else { 0 };
+                position
             });
-            visit(position, low);
+            let ranks = thread::unrolled(|nth| {
+                if opaque(low) < high {
+                    let (near, position) = (high.min(low + reach), positions[nth as usize]);
+                    let is_near = near == high || !is_below(near, position);
+                    let among = if is_near { low..near } else { near..high };
+                    low = thread::partition_point(among, |item| is_below(item, position));
+                }
+                low
+            });
+            visit(positions, ranks);
             position += u64::from(LANES);
         }
     }

@@ -48,6 +48,27 @@ fn segments_of_any_keys_sort_stably<T: Sample>() {
 for_each_type!(segments_of_any_keys_sort_stably);
 
 #[test]
+fn small_inputs_in_any_form_are_placed_by_counting() -> Result<()> {
+    let (stream, emulated) = (stream(), emulator(|_| {}));
+    for (stream, form) in [(&stream, 0), (&stream, 2), (&stream, 3), (&emulated, 1)] {
+        let lengths = [vec![70, 0, 0, 1, 33, 400], vec![2; 40]].concat();
+        let layout = Layout::new(stream, 2 + u64::from(form), (lengths, form), false);
+        let (keys, groups) = (varied::<f32>(4, layout.len), places_of(&layout.ranges));
+        let (input, segments) = (stream.upload(&keys)?, layout.segments());
+        let mut indices = Guarded::output(stream, 1, layout.len);
+        DeviceSegmentedSort::indices(stream, &input, segments, indices.slice_mut(), options(true))?;
+        indices.expect(stream, &sorted_segments(&keys, &layout.ranges, true).indices);
+
+        let (outputs, len) = (lines_of([groups.len(), 5, 1]), 5 * groups.len());
+        let mut best = Guarded::output(stream, 1, len);
+        DeviceTopK::keys(stream, &input, best.slice_mut(), TopK::smallest(5).of_each(segments))?;
+        best.expect(stream, &Expected::new(&keys, (&groups, false), (&outputs, len), 5).keys);
+    }
+    assert!(emulated.device().probe("rows placed by counting") >= Some(584));
+    Ok(())
+}
+
+#[test]
 fn values_of_any_size_follow_keys_that_are_sorted_by_some_bits() {
     check(30, (shapes(), 0..=32_u32, 0..=32_u32), |setup, (shape, a, b)| {
         let stream = &setup.stream();

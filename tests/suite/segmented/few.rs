@@ -8,10 +8,10 @@ use super::layout::Layout;
 use crate::reduce::Summary;
 use crate::scan::{options, plain_scan};
 
-/// Blocks of `warps` warps, each of which holds 128 items at a time.
+/// Blocks of `warps` warps, each of which holds 128 items at a time. Only a scan that fits in two has no teams.
 fn tune(stream: &Stream, warps: u32) {
     let mut tuning = tiny_tuning(2);
-    tuning.threads = 32 * warps;
+    (tuning.threads, tuning.wave_tiles) = (32 * warps, 2);
     stream.set_tuning(Some(tuning));
 }
 
@@ -78,6 +78,20 @@ fn short_and_long_segments_in_any_mixture_match_a_loop() {
 }
 
 #[test]
+fn small_scans_with_no_teams_join_over_more_blocks_than_a_warp_waits_for() -> Result<()> {
+    let lengths = [vec![0, 1, 255, 256, 9000], vec![3; 300], vec![0; 50], vec![700, 4]].concat();
+    let (stream, emulated) = (stream(), emulator(|_| {}));
+    for (stream, form) in [(&stream, 0), (&stream, 2), (&emulated, 1)] {
+        for tuning in [None, Some(tiny_tuning(2))] {
+            stream.set_tuning(tuning);
+            reduce_and_scan(stream, form.into(), (lengths.clone(), form), form.into())?;
+        }
+    }
+    assert!(emulated.device().probe("blocks of a short scan") > Some(40));
+    Ok(())
+}
+
+#[test]
 fn small_long_segments_are_found_among_as_many_as_a_block_can_survey() -> Result<()> {
     let mut lengths = vec![2; 2048];
     (lengths[0], lengths[64], lengths[65], lengths[2047]) = (513, 3000, 512, 700);
@@ -123,12 +137,17 @@ fn long_ranges_may_all_cover_the_same_items() -> Result<()> {
 
 #[test]
 fn a_scan_of_segments_that_overlap_by_mistake_writes_nothing() -> Result<()> {
-    let stream = stream();
-    let (mut items, offsets) = (stream.filled(900, 1)?, stream.upload(&[0, 600, 300, 900])?);
-    let (segments, inclusive) = (Segments::offsets(&offsets), ScanOptions::inclusive());
-    DeviceSegmentedScan::scan_in_place(&stream, &mut items, segments, Sum, inclusive)?;
-    let error = stream.synchronize().unwrap_err().to_string();
-    assert_eq!(error, "offsets[2] is 300, but the offset before it is 600");
-    assert_same(&stream.download(&items)?, &[1; 900]);
+    let streams = [stream(), stream(), stream()];
+    streams[1].set_tuning(Some(tiny_tuning(2)));
+    tune(&streams[2], 1);
+    for stream in &streams {
+        let (mut items, offsets) = (stream.filled(900, 1)?, stream.upload(&[0, 600, 300, 900])?);
+        let (segments, inclusive) = (Segments::offsets(&offsets), ScanOptions::inclusive());
+        DeviceSegmentedScan::scan_in_place(stream, &mut items, segments, Sum, inclusive)?;
+        let error = stream.synchronize().unwrap_err().to_string();
+        assert_eq!(error, "offsets[2] is 300, but the offset before it is 600");
+        assert_same(&stream.download(&items)?, &[1; 900]);
+        reduce_and_scan(stream, 1, (vec![300; 3], 0), 0)?;
+    }
     Ok(())
 }

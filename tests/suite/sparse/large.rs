@@ -123,3 +123,23 @@ fn a_row_of_four_billion_columns_reaches_its_last() -> Result<()> {
     assert_eq!(sum_of_the_ends::<u64>(&stream, (1 << 32) + 5)?, 100.0);
     Ok(())
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn long_unsorted_rows_are_written_past_2_to_the_32_items() -> Result<()> {
+    let ((_alone, stream), cols, each) = (large_stream(), (1 << 31) + 5, 40_000);
+    // Each row has 20,000 falling columns, twice over.
+    let column = |entry: u32| cols as u32 - 1 - entry % 20_000 * 100_003;
+    let (offsets, columns) =
+        ([0, each, 2 * each, 3 * each], Vec::from_iter((0..3 * each).map(column)));
+    let values = Vec::from_iter((0..3 * each).map(|entry| (1 + entry / each) as f32));
+    let a = Csr::from_host(&stream, (3, cols), &offsets, &columns, &values)?;
+    let mut items = stream.allocate::<f32>(3 * cols)?;
+    a.to_dense(&stream, DenseMut::row_major(&mut items, 3, cols)?)?;
+    let b = Csr::from_dense(&stream, items.row_major(3, cols)?)?;
+    let sorted = Vec::from_iter((0..60_000).rev().map(column));
+    assert_same(&stream.download(b.indices())?, &sorted);
+    let sums = [2.0, 4.0, 6.0].map(|sum| vec![sum; 20_000]).concat();
+    assert_same(&stream.download(b.values().unwrap())?, &sums);
+    Ok(())
+}

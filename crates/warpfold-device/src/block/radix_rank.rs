@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::simt::{Block, LANES, Shared, Warp, opaque, rolled, unroll};
+use crate::simt::{Block, LANES, Shared, Warp, keep_rolled, opaque, rolled, unroll};
 use crate::warp::WarpScan;
 
 /// The values that a digit can take.
@@ -87,6 +87,29 @@ impl BlockRadixRank {
     /// Counts the digits. Thread `d` gets the bucket of digit `d`, and later threads an empty one.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn count(&self, block: &Block, digit_at: impl Fn(u32) -> u32) -> Bucket {
+        self.count_own(digit_at);
+        block.sync();
+        self.counts_to_ranks(block)
+    }
+
+    /// As [`count`](Self::count), and also whether this warp has items, all with one digit.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(crate) fn count_and_compare(
+        &self,
+        block: &Block,
+        digit_at: impl Fn(u32) -> u32,
+    ) -> (Bucket, bool) {
+        self.count_own(&digit_at);
+        self.warp.sync();
+        let len = self.own.end - self.own.start;
+        let are_alike =
+            opaque(len > 0 && self.own_counters().load(digit_at(self.own.start)) == len);
+        block.sync();
+        (self.counts_to_ranks(block), are_alike)
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn count_own(&self, digit_at: impl Fn(u32) -> u32) {
         let (warp, counters) = (self.warp, self.own_counters());
         counters.cast().store(warp.lane(), [0_u32; 4]);
         counters.cast().store(warp.lane() + LANES, [0_u32; 4]);
@@ -101,8 +124,6 @@ impl BlockRadixRank {
             counters.fetch_add(digit_at(next), 1);
             next += LANES;
         }
-        block.sync();
-        self.counts_to_ranks(block)
     }
 
     /// Scans the counters by digit, and within a digit by warp.
@@ -172,6 +193,19 @@ impl BlockRadixRank {
                 warp.sync();
             });
             first += 4 * LANES;
+        }
+        self.order
+    }
+
+    /// As [`place_shifted`](Self::place_shifted), for a warp whose items all have one digit.
+    #[inline(always)]
+    pub(crate) fn place_alike(&self, digit_at: impl Fn(u32) -> u32, shift: u32) -> Shared<u16> {
+        let ranks = self.order.skip(self.own_counters().load(digit_at(self.own.start)));
+        let mut nth = self.warp.lane();
+        while self.own.start + nth < self.own.end {
+            keep_rolled();
+            ranks.store(nth, (self.own.start + nth + shift) as u16);
+            nth += LANES;
         }
         self.order
     }

@@ -1,22 +1,22 @@
 //! From CSR and CSC to dense.
 
-use warpfold::{Buffer, Error, Index, Result, Stream};
-use warpfold_sparse_kernels::Structure;
-use warpfold_sparse_kernels::dense::{Expand, ExpandGroups, Step};
+use warpfold::{Buffer, DeviceRadixSort, Error, Index, Result, SortOptions, Stream};
+use warpfold_sparse_kernels::dense::{Expand, ExpandGroups, KeyEntries, Step};
 use warpfold_sparse_kernels::walks::{BATCH, Bands};
+use warpfold_sparse_kernels::{Offsets, Sparse, Structure};
 
 use crate::checks::expect_shape;
-use crate::launch::{null, thread_grid, warp_grid};
+use crate::launch::{bits_below, null, thread_grid, warp_grid};
 use crate::{Axis, Compressed, DenseMut, Storage, Value};
 
 /// A line gets one more warp for this many entries.
 const WARP_ENTRIES: u64 = 2048;
 
 /// A copy of a matrix's entries in which those that share a place are neighbours, in their order.
-struct Groups<T, I> {
-    lines: Buffer<I>,
-    places: Buffer<I>,
-    values: Buffer<T>,
+struct Groups<K, T> {
+    keys: Buffer<K>,
+    /// None for a pattern.
+    values: Option<Buffer<T>>,
 }
 
 impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I> {
@@ -35,9 +35,23 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
     /// # Ok::<(), warpfold::Error>(())
     /// ```
     pub fn to_dense(&self, stream: &Stream, dense: DenseMut<T>) -> Result<()> {
-        let DenseMut { mut items, geometry } = dense;
-        expect_shape("dense", geometry.shape, "the matrix", self.shape())?;
-        let groups = self.groups(stream)?;
+        expect_shape("dense", dense.geometry.shape, "the matrix", self.shape())?;
+        match bits_below(self.facts.lines as u64) + self.place_bits() {
+            ..=32 => self.expand(stream, self.groups::<u32>(stream)?, dense),
+            _ => self.expand(stream, self.groups::<u64>(stream)?, dense),
+        }
+    }
+
+    fn place_bits(&self) -> u32 {
+        bits_below(self.facts.width as u64)
+    }
+
+    fn expand<K: Index>(
+        &self,
+        stream: &Stream,
+        groups: Option<Groups<K, T>>,
+        DenseMut { mut items, geometry }: DenseMut<T>,
+    ) -> Result<()> {
         let (runs, run) = geometry.runs();
         let has_gaps = run != geometry.leading_dimension;
         if !has_gaps {
@@ -55,7 +69,7 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                     call.launch(table, &Expand { matrix, dense, step: Step::Clear }, grid)?;
                 }
                 let dense = geometry.oriented::<A>().at(items);
-                let Some(Groups { lines, places, values }) = &groups else {
+                let Some(Groups { keys, values }) = &groups else {
                     let (step, warps) = self.expansion(&matrix.structure);
                     return call.launch(
                         table,
@@ -64,14 +78,17 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                     );
                 };
                 let kernel = ExpandGroups {
-                    rows: call.indices("scratch", lines)?,
-                    columns: call.indices("scratch", places)?,
-                    values: if values.is_empty() { null() } else { call.read("scratch", values)? },
+                    keys: Offsets::new(call.read("scratch", keys)?, 0),
+                    column_bits: self.place_bits(),
+                    values: values.as_ref().map_or(Ok(null()), |it| call.read("scratch", it))?,
                     nnz: self.nnz() as u64,
-                    base: self.base() as u64,
                     dense,
                 };
-                call.launch(table, &kernel, thread_grid(kernel.nnz))
+                call.launch(
+                    table,
+                    &kernel,
+                    thread_grid(kernel.nnz.div_ceil(ExpandGroups::<T>::ENTRIES)),
+                )
             })
         }
     }
@@ -90,22 +107,40 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
     }
 
     /// The entries sorted by their place in a line, if that is sooner done than the longest line.
-    fn groups(&self, stream: &Stream) -> Result<Option<Groups<T, I>>> {
+    fn groups<K: Index>(&self, stream: &Stream) -> Result<Option<Groups<K, T>>> {
         // A warp adds about 20 entries a microsecond. A sort takes 50, and one for 30,000 entries.
         let is_sooner = self.facts.longest / 20 > 50 + self.nnz() as u64 / 30_000;
-        if self.facts.canonical || !is_sooner || self.check_lines_fit().is_err() {
+        if self.facts.canonical || !is_sooner {
             return Ok(None);
         }
-        let sorted = self.with_entries(stream, |entries| {
-            let mut lines = stream.scratch(self.nnz())?;
-            let mut values = stream.scratch(self.values().map_or(0, |values| values.len()))?;
-            let room = (lines.as_mut_slice(), values.as_mut_slice());
-            let places = entries.flipped().sort_by_line(stream, room)?;
-            Ok(Groups { lines, places, values })
-        });
-        match sorted {
+        match self.sort_by_place(stream) {
             Err(Error::OutOfMemory { .. }) => Ok(None),
             sorted => sorted.map(Some),
         }
+    }
+
+    /// The lines ride along in the keys. They ascend already, and the sort is stable.
+    fn sort_by_place<K: Index>(&self, stream: &Stream) -> Result<Groups<K, T>> {
+        let (mut unsorted, mut keys) =
+            (stream.scratch::<K>(self.nnz())?, stream.scratch(self.nnz())?);
+        // SAFETY: the matrix is valid, and there is a key for each entry.
+        unsafe {
+            stream.enqueue(|call| {
+                let kernel = KeyEntries {
+                    structure: self.bind(call)?.matrix.structure,
+                    column_bits: self.place_bits(),
+                    keys: K::indices(call.write("scratch", &mut unsorted)?),
+                };
+                call.launch(Sparse, &kernel, warp_grid(kernel.structure.nnz.div_ceil(BATCH), 256))
+            })
+        }?;
+        let options = SortOptions::ascending().bits(0..self.place_bits());
+        let Some(values) = self.values() else {
+            DeviceRadixSort::keys(stream, &unsorted, &mut keys, options)?;
+            return Ok(Groups { keys, values: None });
+        };
+        let mut moved = stream.scratch(self.nnz())?;
+        DeviceRadixSort::pairs(stream, &unsorted, values, &mut keys, &mut moved, options)?;
+        Ok(Groups { keys, values: Some(moved) })
     }
 }

@@ -10,7 +10,7 @@ use crate::checks::{expect_shape, product_shape};
 use crate::launch::{null, warp_grid};
 use crate::{Compressed, Dense, DenseMut, Layout, Rows, Storage, Value};
 
-const THREADS: u32 = 128;
+const THREADS: u32 = 64;
 /// The warps in the largest grid.
 const MOST_TASKS: u64 = i32::MAX as u64 * (THREADS / 32) as u64;
 /// The sums of spans may always take this many items.

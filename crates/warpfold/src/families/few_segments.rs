@@ -26,10 +26,20 @@ const MOST_HELPERS: u32 = 128;
 /// than their reduction.
 const LONG_MEAN: u32 = 8;
 
+/// The most blocks of a scan with a thread for every four items. Each waits for all before it.
+const SHORT_BLOCKS: u32 = 256;
+
+/// The threads in a block of that scan, which needs next to no shared memory.
+fn short_threads(tuning: &Tuning) -> u32 {
+    (2 * tuning.threads).min(MOST_THREADS)
+}
+
 /// Segments that are few enough.
 pub struct Few {
     bounds: SegmentBounds,
     tuning: Tuning,
+    /// Whether it is a scan with a thread for every four items.
+    is_short: bool,
 }
 
 impl Few {
@@ -51,7 +61,7 @@ impl Few {
         let tile_items = u64::from(threads * tuning.max_items_per_thread);
         let most_items = tile_items * u64::from(tuning.min_tiles.max(1)) * SHORT_FACTOR;
         let (len, most) = (items.capacity(), (LANES * threads) as usize);
-        let is_short = (1..=most).contains(&count) && len <= most_items;
+        let fits_teams = (1..=most).contains(&count) && len <= most_items;
         // Ranges that fill the card are quicker so than laid end to end. But each block of a
         // scan, and each helper of a reduction, looks at all of them.
         let fills_card = segments.are_ranges()
@@ -60,16 +70,20 @@ impl Few {
                 Overlap::Refused => count <= most,
                 Overlap::Allowed => len / count as u64 >= u64::from(LONG_MEAN * threads),
             };
-        let is_few = (is_short || fills_card) && len <= 1 << 30;
+        // Rows of one length go along an axis, unless one block can scan them.
+        let are_rows = segments.rows(items)?.is_some();
+        let short_threads = short_threads(&tuning);
+        let blocks =
+            if are_rows { 1 } else { short_threads.min(SHORT_BLOCKS).min(tuning.wave_tiles) };
+        let is_short = overlap == Overlap::Refused
+            && (are_rows || fits_teams)
+            && (1..=u64::from(4 * short_threads * blocks)).contains(&len);
+        let is_few = is_short || !are_rows && (fits_teams || fills_card) && len <= 1 << 30;
         if !(is_few && items.is_exact() && segments.are_counted_by_the_host()) {
             return Ok(None);
         }
-        // Rows of one length go along an axis.
-        if segments.rows(items)?.is_some() {
-            return Ok(None);
-        }
         let bounds = segments.bounds(call, (count as u32, items.capacity() as u32), overlap)?;
-        Ok(Some(Self { bounds, tuning }))
+        Ok(Some(Self { bounds, tuning, is_short }))
     }
 
     pub fn launch<K: Kernel, A: Copy>(
@@ -78,7 +92,7 @@ impl Few {
         entry: fn() -> Entry<K>,
         kernel: impl Fn(Crew<A>) -> K,
     ) -> Result<()> {
-        let Self { bounds: bounds @ SegmentBounds { count, items, .. }, tuning } = self;
+        let Self { bounds: bounds @ SegmentBounds { count, items, .. }, tuning, is_short } = self;
         // SAFETY: a kernel that is only asked for its size, or that has no helpers, does not access it.
         let look_back = LookBack::new(
             unsafe { Global::from_address(0) },
@@ -86,6 +100,7 @@ impl Few {
             0,
         );
         let sized = |quads| Crew {
+            is_short,
             team_shift: 0,
             warp_items: Stage::capacity_for(quads),
             longest: 0,
@@ -93,6 +108,21 @@ impl Few {
             bounds,
             look_back,
         };
+        let launch = |crew: Crew<A>, grid| {
+            let launch =
+                |look_back| call.launch_entry(entry(), &kernel(Crew { look_back, ..crew }), grid);
+            match crew.helpers {
+                0 => launch(look_back),
+                helpers => call.with_look_back(helpers.into(), launch),
+            }
+        };
+        if is_short {
+            let threads =
+                items.max(count).div_ceil(4).next_multiple_of(LANES).min(short_threads(&tuning));
+            let blocks = items.div_ceil(4 * threads);
+            let helpers = if blocks > 1 { blocks } else { 0 };
+            return launch(Crew { helpers, ..sized(0) }, Grid::new(blocks, threads));
+        }
         let (threads, quads) =
             tuning.shape(u64::MAX, &|threads, quads| kernel(sized(quads)).shared_bytes(threads));
         let (crew, warps) = (sized(quads), threads / LANES);
@@ -107,16 +137,6 @@ impl Few {
             (items / (8 * threads)).clamp(1, MOST_HELPERS.min(threads))
         };
         let grid = Grid::new(helpers + (count << team_shift).div_ceil(warps), threads);
-        let launch = |look_back| {
-            call.launch_entry(
-                entry(),
-                &kernel(Crew { team_shift, longest, helpers, look_back, ..crew }),
-                grid,
-            )
-        };
-        match helpers {
-            0 => launch(look_back),
-            _ => call.with_look_back(helpers.into(), launch),
-        }
+        launch(Crew { team_shift, longest, helpers, ..crew }, grid)
     }
 }

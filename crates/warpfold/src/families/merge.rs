@@ -213,7 +213,9 @@ pub(crate) fn sort<M: Merged>(
     arrays: PlainArrays<M>,
 ) -> Result<()> {
     let lengths = (length, Length::exact(0));
-    let passes = Passes::new(call, (table, &tunings::MERGE_SORT), lengths, rows, arrays)?;
+    let is_short = length.capacity() <= tunings::SHORT / 8;
+    let tunings = if is_short { &tunings::SHORT_MERGE_SORT } else { &tunings::MERGE_SORT };
+    let passes = Passes::new(call, (table, tunings), lengths, rows, arrays)?;
     let (kernel, count) = (passes.kernel, passes.tiles.next_power_of_two().ilog2());
     let bytes = (length.capacity() as usize).saturating_mul(size_of::<M::Row>());
     let mut buffers: Vec<_> =

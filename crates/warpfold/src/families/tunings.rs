@@ -54,3 +54,5 @@ pub const SELECT: Tunings = Tunings::new(blocks(256, 44), blocks(256, 56).prefet
 /// A thread's items are fixed, and with them the shared memory.
 pub const MERGE: Tunings = Tunings::new(blocks(192, 0), blocks(192, 0).prefetching(AHEAD));
 pub const MERGE_SORT: Tunings = Tunings::new(blocks(384, 0), blocks(384, 0).prefetching(AHEAD));
+/// Larger tiles may spare a launch.
+pub const SHORT_MERGE_SORT: Tunings = Tunings::new(blocks(512, 0), blocks(512, 0));

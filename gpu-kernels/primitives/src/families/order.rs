@@ -2,14 +2,15 @@
 
 use warpfold_device::instantiate;
 use warpfold_device::internal::order::{
-    DecodeRuns, ListRows, PickSorted, Relayout, SearchSegments, SelectRanks, SortSegments,
-    SurveyCuts, TopByBlock, TopByWarp, WideRow,
+    CountPlaces, DecodeRuns, ListRows, PickSorted, Relayout, SearchSegments, SelectRanks,
+    SortSegments, SurveyCuts, TopByBlock, TopByWarp, WideRow,
 };
 
 use super::lines;
 use crate::Primitives;
 
 lines!("sort_segments_", SortSegments<T>; "narrow" => u64, "wide" => WideRow);
+lines!("count_places_", CountPlaces<T>; "narrow" => u64, "wide" => WideRow);
 lines!("top_by_block_", TopByBlock<T>; "narrow" => u64, "wide" => WideRow);
 lines!("list_rows_", ListRows<T>; "narrow" => u64, "wide" => WideRow);
 lines!("top_by_warp_", TopByWarp<T>; "narrow" => u64, "wide" => WideRow);

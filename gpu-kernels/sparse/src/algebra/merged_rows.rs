@@ -9,15 +9,14 @@ use core::ops::Range;
 use warpfold_device::grid::tasks;
 use warpfold_device::simt::{LANES, opaque};
 use warpfold_device::thread::{each, unrolled};
-use warpfold_device::warp::WarpReduce;
+use warpfold_device::warp::partition_point;
 use warpfold_device::{Block, Global, Kernel, Warp};
 
 use super::Target;
-use crate::validate::add_up;
 use crate::{Field, Matrix, Structure, Teams};
 
 /// The lists that a lane holds.
-pub const LISTS: u32 = 4;
+const LISTS: u32 = 4;
 /// The longest list that is merged. A turn takes as long for one list as for many.
 const LONGEST_LIST: u64 = 512;
 /// More lists than this take more lanes than a sort would, unless a turn advances several. Lists of like
@@ -37,24 +36,24 @@ pub struct ClassifyRows {
     /// The number of columns of `B`.
     pub width: u64,
     pub keys: Global<u8>,
-    /// The number of rows that can be merged. Zero at first.
-    pub merged: Global<u64>,
 }
 
 impl Kernel for ClassifyRows {
     #[inline]
     fn run(&self, block: &Block) {
-        let mut merged = 0;
         for row in tasks::of_thread(block, self.a.rows) {
             let key = self.key(self.a.offsets.entries(row));
             self.keys.store(row, key.unwrap_or(u8::MAX));
-            merged += u64::from(key.is_some());
         }
-        add_up(block, self.merged, merged);
     }
 }
 
 impl ClassifyRows {
+    /// The lanes that merge a row with this key, if any do.
+    pub fn lanes(key: u8) -> Option<u64> {
+        (key != u8::MAX).then_some((LANES >> (key % 8)).into())
+    }
+
     #[inline(always)]
     fn key(&self, entries: Range<u64>) -> Option<u8> {
         let lists = entries.end - entries.start;
@@ -70,11 +69,25 @@ impl ClassifyRows {
         let teams = Teams::covering(lists, LISTS).count().trailing_zeros();
         let are_alike = 2 * products >= lists * longest;
         (longest <= LONGEST_LIST && (lists <= FEW_LISTS || are_alike))
-            .then_some((32 * teams + (products as u32 | 1).leading_zeros()) as u8)
+            .then_some((8 * ((products as u32 | 1).leading_zeros() - 1) + teams) as u8)
     }
 }
 
-/// The rows that are merged. A warp takes as many neighbours among them as it has `teams`.
+/// The rows that have one key. A warp's *task* is as many neighbours among them as it has teams.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Class {
+    /// The tasks of earlier classes.
+    pub first_task: u64,
+    /// Where its rows start among all, in the order of their keys.
+    pub start: u64,
+    /// Where they end.
+    pub end: u64,
+    /// The lanes of a team.
+    pub lanes: u64,
+}
+
+/// The rows that are merged.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "the other fields are the operands")]
@@ -83,10 +96,10 @@ pub struct MergedRows<T> {
     pub b: Matrix<T>,
     /// The rows, in the order of their keys.
     pub order: Global<u64>,
-    /// How many of them there are.
-    pub count: u64,
-    /// The teams of an ordinary row. A warp with a longer one makes fewer, and takes turns.
-    pub teams: Teams,
+    /// Those that have rows.
+    pub classes: Global<Class>,
+    pub class_count: u64,
+    pub tasks: u64,
 }
 
 /// What is left of a row of `B`.
@@ -111,13 +124,6 @@ struct Merge<'a, T, const HAS_VALUES: bool> {
 }
 
 impl<T: Field> MergedRows<T> {
-    /// The warps that have work.
-    #[inline(always)]
-    pub fn tasks(&self) -> u64 {
-        // Dividing by the teams would compile to `popc.b64`, which rust-cuda gets wrong.
-        (self.count * u64::from(self.teams.lanes())).div_ceil(LANES.into())
-    }
-
     /// Calls `visit` in all lanes of a warp, with the row of each team that has one.
     #[inline(always)]
     fn for_each<const HAS_VALUES: bool>(
@@ -125,22 +131,23 @@ impl<T: Field> MergedRows<T> {
         block: &Block,
         visit: impl Fn(Option<u64>, Merge<T, HAS_VALUES>),
     ) {
-        let (warp, height) = (block.warp(), u64::from(self.teams.count()));
-        for task in tasks::of_warp(block, self.tasks()) {
-            let rows = height.min(self.count - task * height) as u32;
-            let own = self.order.load(task * height + u64::from(warp.lane().min(rows - 1)));
-            let Range { start, end } = self.a.structure.offsets.entries(own);
-            let most = WarpReduce::reduce(warp, (end - start) as u32, u32::max);
-            let teams = Teams::covering(most.max(self.teams.lanes() * LISTS).into(), LISTS);
-            let mut first = 0;
-            while first < rows {
-                let nth = first + teams.team(warp);
-                let (row, start, end) = warp.shuffle((own, start, end), nth);
-                let entries =
-                    start + u64::from(LISTS * teams.member(warp))..if nth < rows { end } else { 0 };
-                visit(opaque((nth < rows).then_some(row)), Merge::new(self, warp, teams, entries));
-                first += teams.count();
-            }
+        let warp = block.warp();
+        for task in tasks::of_warp(block, self.tasks) {
+            let has_begun = |class| self.classes.load(class).first_task <= task;
+            let class =
+                self.classes.load(partition_point(warp, 1..self.class_count, has_begun) - 1);
+            let teams = Teams::covering(class.lanes, 1);
+            let nth = class.start
+                + (task - class.first_task) * u64::from(teams.count())
+                + u64::from(teams.team(warp));
+            let row = self.order.load(nth.min(class.end - 1));
+            let Range { start, end } = self.a.structure.offsets.entries(row);
+            let entries = start + u64::from(LISTS * teams.member(warp))..if nth < class.end {
+                end
+            } else {
+                0
+            };
+            visit(opaque((nth < class.end).then_some(row)), Merge::new(self, warp, teams, entries));
         }
     }
 }

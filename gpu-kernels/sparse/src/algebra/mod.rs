@@ -5,7 +5,7 @@ mod sorted_rows;
 mod sum;
 mod target;
 
-pub use merged_rows::{ClassifyRows, CountMerged, FillMerged, LISTS, MergedRows};
+pub use merged_rows::{Class, ClassifyRows, CountMerged, FillMerged, MergedRows};
 pub use sorted_rows::{ExpandProducts, FindRows, Piece, PlaceSums};
 pub use sum::{FillSum, MarkSum, Union};
 pub use target::Target;

@@ -2,14 +2,15 @@
 
 use core::ops::Range;
 use warpfold_device::grid::{Indices, tasks};
-use warpfold_device::thread::div_rem;
+use warpfold_device::thread::{div_rem, each, unrolled};
 
 use warpfold_device::simt::{LANES, opaque};
 use warpfold_device::{Block, Global, Kernel, Warp};
 
 use super::Strided;
-use crate::walks::{Bands, for_each_entry};
-use crate::{Field, Matrix};
+use crate::structure::values_at;
+use crate::walks::{Bands, for_each_entry, for_each_ranks};
+use crate::{Field, Matrix, Offsets, Structure};
 
 /// One of the two steps of writing a matrix out in full.
 #[repr(C)]
@@ -119,34 +120,71 @@ impl<T: Field> Expand<T> {
     }
 }
 
-/// Writes entries of which those in one place are neighbours, adding them in their order.
+/// Gives each entry a *key*: its row, and below that its column. A warp takes a
+/// [`BATCH`](crate::walks::BATCH) of them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "the fields are those of the sentence")]
+pub struct KeyEntries {
+    pub structure: Structure,
+    pub column_bits: u32,
+    pub keys: Indices,
+}
+
+impl Kernel for KeyEntries {
+    #[inline]
+    fn run(&self, block: &Block) {
+        let Self { structure, column_bits, keys } = self;
+        let ends_by = |row, entry| structure.offsets.start(row + 1) <= entry;
+        for_each_ranks::<4>(block, structure.nnz, structure.rows, ends_by, |entries, rows| {
+            each(&structure.columns(&entries), |nth, column| {
+                keys.store(entries[nth as usize], rows[nth as usize] << column_bits | column);
+            });
+        });
+    }
+}
+
+/// Writes entries of which those with one key are neighbours, adding them in their order. A thread takes
+/// [`ExpandGroups::ENTRIES`].
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "the fields are the entries, and where they go")]
 pub struct ExpandGroups<T> {
-    pub rows: Indices,
-    pub columns: Indices,
+    pub keys: Offsets,
+    pub column_bits: u32,
     /// Null for a pattern.
     pub values: Global<T>,
     pub nnz: u64,
-    pub base: u64,
     pub dense: Strided<T>,
+}
+
+impl<T> ExpandGroups<T> {
+    /// The entries of a thread, whose loads are in flight together.
+    pub const ENTRIES: u64 = 4;
 }
 
 impl<T: Field> Kernel for ExpandGroups<T> {
     #[inline]
     fn run(&self, block: &Block) {
-        let place_of = |entry| (self.rows.load(entry), self.columns.load(entry));
-        let value = |entry| if self.values.is_null() { T::ONE } else { self.values.load(entry) };
-        for entry in tasks::of_thread(block, self.nnz) {
-            let (before, place) = (place_of(entry.saturating_sub(1)), place_of(entry));
-            let (mut sum, mut next) = (T::ZERO + value(entry), entry + 1);
-            if entry == 0 || before != place {
-                while next < self.nnz && place_of(next) == place {
-                    (sum, next) = (sum.plus(value(next)), next + 1);
+        let (apart, last) = (self.nnz.div_ceil(Self::ENTRIES), self.nnz - 1);
+        for first in tasks::of_thread(block, apart) {
+            let entry = |nth: u32| first + u64::from(nth) * apart;
+            let own: [u64; 4] = unrolled(|nth| entry(nth).min(last));
+            let (keys, values) = (self.keys.starts(&own), values_at(self.values, &own));
+            let before: [u64; 4] =
+                self.keys.starts(&unrolled(|nth| own[nth as usize].saturating_sub(1)));
+            each(&keys, |nth, key| {
+                let (entry, nth) = (entry(nth), nth as usize);
+                if entry <= last && (entry == 0 || before[nth] != key) {
+                    let (mut sum, mut next) = (T::ZERO + values[nth], entry + 1);
+                    while next <= last && self.keys.start(next) == key {
+                        let [value] = values_at(self.values, &[next]);
+                        (sum, next) = (sum.plus(value), opaque(next + 1));
+                    }
+                    let column = key & ((1 << self.column_bits) - 1);
+                    self.dense.at(key >> self.column_bits, column).store(0, sum);
                 }
-                self.dense.at(place.0 - self.base, place.1 - self.base).store(0, sum);
-            }
+            });
         }
     }
 }

@@ -15,7 +15,7 @@ use core::marker::PhantomData;
 
 pub use across::Across;
 pub use along::Along;
-pub use expand::{Expand, ExpandGroups, Step};
+pub use expand::{Expand, ExpandGroups, KeyEntries, Step};
 pub use flat::Flat;
 pub use rows::{CompareCounts, LongestRow, Starts, WriteCounts, WriteOffsets};
 use warpfold_device::grid::Indices;

@@ -5,10 +5,11 @@ use warpfold_device::instantiate;
 use super::for_each_field;
 use crate::Sparse;
 use crate::dense::{
-    Across, Along, CompareCounts, Expand, ExpandGroups, Fill, Flat, LongestRow, Mark, WriteCounts,
-    WriteOffsets,
+    Across, Along, CompareCounts, Expand, ExpandGroups, Fill, Flat, KeyEntries, LongestRow, Mark,
+    WriteCounts, WriteOffsets,
 };
 
+instantiate!(Sparse, "dense_key_entries", KeyEntries);
 instantiate!(Sparse, "dense_longest_row", LongestRow);
 instantiate!(Sparse, "dense_write_offsets", WriteOffsets);
 instantiate!(Sparse, "dense_write_counts", WriteCounts);

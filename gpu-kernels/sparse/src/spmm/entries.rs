@@ -22,18 +22,21 @@ pub struct Entries<T> {
     /// Where the row of `B` that each names starts.
     offsets: Shared<u64>,
     values: Shared<T>,
+    ends: Shared<u8>,
 }
 
 impl<T: Field> Entries<T> {
     pub fn shared_bytes(threads: u32) -> u32 {
-        Shared::<u64>::bytes(threads / LANES * SLOTS) + Shared::<T>::bytes(threads / LANES * SLOTS)
+        let all = threads / LANES * SLOTS;
+        Shared::<u64>::bytes(all) + Shared::<T>::bytes(all) + Shared::<u8>::bytes(all)
     }
 
     #[inline(always)]
     pub fn new(block: &Block) -> Self {
         let (warp, all) = (block.warp(), block.warps() * SLOTS);
         let offsets = block.shared(all).skip(warp.index() * SLOTS);
-        Self { warp, offsets, values: block.shared(all).skip(warp.index() * SLOTS) }
+        let values = block.shared(all).skip(warp.index() * SLOTS);
+        Self { warp, offsets, values, ends: block.shared(all).skip(warp.index() * SLOTS) }
     }
 
     /// Takes `len` entries from `start`, in place of those that were held. All lanes call this.
@@ -50,10 +53,26 @@ impl<T: Field> Entries<T> {
             each(&own, |k, position| {
                 self.offsets.store(slot(position), rows[k as usize] * row_stride);
                 self.values.store(slot(position), values[k as usize]);
+                self.ends.store(slot(position), LANES as u8);
             });
             first = opaque(first + 4 * LANES);
         }
         self.warp.sync();
+    }
+
+    /// Notes the position at which each lane's row ends, if it has one with entries. All lanes call this.
+    #[inline(always)]
+    pub fn mark_ends(&self, end: Option<u32>) {
+        if let Some(end) = end {
+            self.ends.store(slot(end - 1), self.warp.lane() as u8);
+        }
+        self.warp.sync();
+    }
+
+    /// The lane whose row has its last entry at `position`, or else [`LANES`].
+    #[inline(always)]
+    pub fn row_ending_at(&self, position: u32) -> u32 {
+        self.ends.load(slot(position)).into()
     }
 
     #[inline(always)]

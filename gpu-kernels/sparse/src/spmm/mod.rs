@@ -1,7 +1,7 @@
 //! `C = alpha A B + beta C` for a CSR matrix `A` and dense `B` and `C`.
 //!
 //! A lane holds a *pack* of 16 bytes of neighbouring columns, and a team of lanes a *tile* of
-//! packs. A short row of `A` goes to one team, and a longer one to all teams of a warp. So that many
+//! packs. The teams of a warp take equal shares of the entries of a few rows of `A`. So that many
 //! warps share a very long row, an earlier launch sums each *span* of entries that lies within it.
 
 mod entries;
@@ -10,10 +10,10 @@ mod packs;
 use core::ops::Range;
 
 use entries::{Entries, HELD};
-use packs::{Pack, Packs, add, pack};
+use packs::{Pack, Packs, Parked, add, pack};
 pub use packs::{has_vectors, pack_items};
 use warpfold_device::grid::{Operand, tasks};
-use warpfold_device::simt::opaque;
+use warpfold_device::simt::{LANES, opaque};
 use warpfold_device::thread::{div_rem, each, unrolled};
 use warpfold_device::{Block, Kernel, Warp, warp};
 
@@ -21,8 +21,6 @@ use crate::dense::Strided;
 use crate::field::scale;
 use crate::{Field, Matrix, Teams};
 
-/// The most entries that a team takes on its own.
-const SHORT: u32 = 32;
 /// The rows of `B` that a team loads at once.
 const BATCH: usize = 4;
 
@@ -35,24 +33,33 @@ struct Stride {
 }
 
 impl Stride {
-    /// Adds to `sum` what `terms` gives for these numbers, a batch at a time. The last number stands
-    /// in for those beyond it, so that no load is in a branch of its own.
+    /// Calls `visit` with each number and what `terms` gives for it, a batch at a time. The last number
+    /// stands in for those beyond it, so that no load is in a branch of its own.
+    #[inline(always)]
+    fn for_each<T: Field>(
+        self,
+        terms: impl Fn(&[u32; BATCH]) -> [Pack<T>; BATCH],
+        mut visit: impl FnMut(u32, Pack<T>),
+    ) {
+        let Self { mut first, step, end } = self;
+        while first < end {
+            let numbers = unrolled(|k| (first + k * step).min(end - 1));
+            each(&terms(&numbers), |k, term| {
+                if first + k * step < end {
+                    visit(first + k * step, term);
+                }
+            });
+            first = opaque(first + BATCH as u32 * step);
+        }
+    }
+
     #[inline(always)]
     fn add_to<T: Field>(
         self,
         mut sum: Pack<T>,
         terms: impl Fn(&[u32; BATCH]) -> [Pack<T>; BATCH],
     ) -> Pack<T> {
-        let Self { mut first, step, end } = self;
-        while first < end {
-            let numbers = unrolled(|k| (first + k * step).min(end - 1));
-            each(&terms(&numbers), |k, term| {
-                if first + k * step < end {
-                    sum = add(sum, term);
-                }
-            });
-            first = opaque(first + BATCH as u32 * step);
-        }
+        self.for_each(terms, |_, term| sum = add(sum, term));
         opaque(sum)
     }
 }
@@ -96,7 +103,7 @@ pub struct Spmm<T: Copy, const VECTORS: bool>(pub Work<T>);
 
 impl<T: Field, const VECTORS: bool> Kernel for Spmm<T, VECTORS> {
     fn shared_bytes(&self, threads: u32) -> u32 {
-        Entries::<T>::shared_bytes(threads)
+        Entries::<T>::shared_bytes(threads) + Parked::<T>::shared_bytes(threads)
     }
 
     #[inline]
@@ -109,7 +116,9 @@ impl<T: Field, const VECTORS: bool> Kernel for Spmm<T, VECTORS> {
         let is_used = column < work.c.cols;
         let column = opaque(if is_used { column } else { 0 });
         let (b, entries) = (Packs::new(&work.b, column), Entries::new(block));
-        let lane = Lane::<T, VECTORS> { work, warp, column, is_used, b, entries };
+        let head = Parked::new(block);
+        let factors = (work.alpha.get().unwrap_or(T::ONE), work.beta.get().unwrap_or(T::ZERO));
+        let lane = Lane::<T, VECTORS> { work, warp, column, is_used, b, entries, head, factors };
         match work.step {
             Step::SumSpans => lane.sum_span(task),
             Step::SumRows => lane.sum_band(task * u64::from(work.height)),
@@ -126,6 +135,8 @@ struct Lane<'a, T: Copy, const VECTORS: bool> {
     is_used: bool,
     b: Packs<T, VECTORS>,
     entries: Entries<T>,
+    head: Parked<T>,
+    factors: (T, T),
 }
 
 impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
@@ -149,29 +160,32 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         let (warp, Work { a, teams, height, .. }) = (self.warp, self.work);
         let rows = (a.structure.rows - first_row).min((*height).into()) as u32;
         let own = a.structure.offsets.entries(first_row + u64::from(warp.lane().min(rows - 1)));
-        let len = (own.end - own.start).min((SHORT + 1).into()) as u32;
-        let mut long = warp.ballot(warp.lane() < rows && len > SHORT);
-        let mut short = warp.ballot(warp.lane() < rows) & !long;
+        let len = (own.end - own.start).min((HELD + 1).into()) as u32;
+        // A row that keeps all teams busy is quicker alone, with no looking for its end.
+        let longest = (16 * teams.count()).clamp(64, HELD);
+        let mut long = warp.ballot(warp.lane() < rows && len > longest);
+        let empty = warp.ballot(warp.lane() < rows && len == 0);
+        let mut short = warp.ballot(warp.lane() < rows) & !long & !empty;
         while short != 0 {
-            let mut first = short.trailing_zeros();
+            let first = short.trailing_zeros();
             let start = warp.shuffle(own.start, first);
-            let held = short & warp.ballot(own.end.wrapping_sub(start) <= HELD.into());
-            let (last, position) = ((held | 1).ilog2(), own.start.wrapping_sub(start) as u32);
-            self.entries.hold(
-                a,
-                (start, warp.shuffle(position.wrapping_add(len), last)),
-                self.work.b.row_stride,
-            );
-            while first <= last {
-                let row = first + teams.team(warp);
-                let (position, len) = warp.shuffle((position, len), row);
-                if opaque(row <= last && len <= SHORT) {
-                    let entries = Stride { first: position, step: 1, end: position + len };
-                    self.write(first_row + u64::from(row), self.add_held([T::ZERO; 4], entries));
-                }
-                first += teams.count();
-            }
+            let later_long = long >> first << first;
+            let before_long = (later_long & later_long.wrapping_neg()).wrapping_sub(1);
+            let held =
+                short & before_long & warp.ballot(own.end.wrapping_sub(start) <= HELD.into());
+            let end = own.end.wrapping_sub(start) as u32;
+            let count = warp.shuffle(end, (held | 1).ilog2());
+            self.entries.hold(a, (start, count), self.work.b.row_stride);
+            self.entries.mark_ends((held >> warp.lane() & 1 != 0).then_some(end));
+            self.sum_held_rows(first_row, count);
             short &= !held;
+        }
+        let mut row = teams.team(warp);
+        while row < LANES && empty >> row != 0 {
+            if empty >> row & 1 != 0 {
+                self.write(first_row + u64::from(row), [T::ZERO; 4]);
+            }
+            row = opaque(row + teams.count());
         }
         while long != 0 {
             let row = opaque(first_row + u64::from(long.trailing_zeros()));
@@ -181,6 +195,34 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
                 self.write(row, sum);
             }
             long &= long - 1;
+        }
+    }
+
+    /// Writes the rows whose `count` entries are held. All lanes call this.
+    #[inline(always)]
+    fn sum_held_rows(&self, first_row: u64, count: u32) {
+        let (warp, teams) = (self.warp, self.work.teams);
+        let share = (count * teams.lanes()).div_ceil(LANES);
+        let first = teams.team(warp) * share;
+        // The first row that ends in a team's share may have begun in those of others.
+        let (mut sum, mut head_row) = ([T::ZERO; 4], LANES);
+        let own = Stride { first, step: 1, end: count.min(first + share) };
+        own.for_each(
+            |batch| self.terms(batch),
+            |position, term| {
+                let (total, row) = (add(sum, term), self.entries.row_ending_at(position));
+                if row < LANES && head_row == LANES {
+                    self.head.set(total);
+                } else if row < LANES {
+                    self.write(first_row + u64::from(row), total);
+                }
+                sum = if opaque(row) < LANES { [T::ZERO; 4] } else { total };
+                head_row = head_row.min(row);
+            },
+        );
+        let before = teams.carry(warp, (opaque(sum), head_row != LANES), [T::ZERO; 4], add);
+        if head_row != LANES {
+            self.write(first_row + u64::from(head_row), add(before, self.head.get()));
         }
     }
 
@@ -219,20 +261,19 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         while start < end {
             let len = (end - start).min(HELD.into());
             self.entries.hold(&self.work.a, (start, len as u32), self.work.b.row_stride);
-            (sum, start) = (self.add_held(sum, self.share_of(len)), opaque(start + len));
+            (sum, start) =
+                (self.share_of(len).add_to(sum, |batch| self.terms(batch)), opaque(start + len));
         }
         sum
     }
 
     #[inline(always)]
-    fn add_held(&self, sum: Pack<T>, positions: Stride) -> Pack<T> {
-        positions.add_to(sum, |positions| {
-            let packs: [_; BATCH] =
-                unrolled(|k| self.b.load_at(self.entries.offset(positions[k as usize])));
-            unrolled(|k| {
-                let value = self.entries.value(positions[k as usize]);
-                pack(|item| value.times(packs[k as usize][item as usize]))
-            })
+    fn terms(&self, positions: &[u32; BATCH]) -> [Pack<T>; BATCH] {
+        let packs: [_; BATCH] =
+            unrolled(|k| self.b.load_at(self.entries.offset(positions[k as usize])));
+        unrolled(|k| {
+            let value = self.entries.value(positions[k as usize]);
+            pack(|item| value.times(packs[k as usize][item as usize]))
         })
     }
 
@@ -241,8 +282,7 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         if !self.is_used {
             return;
         }
-        let Work { alpha, beta, c, .. } = self.work;
-        let (alpha, beta) = (alpha.get().unwrap_or(T::ONE), beta.get().unwrap_or(T::ZERO));
+        let (c, (alpha, beta)) = (&self.work.c, self.factors);
         let (c, mut result) = (
             Packs::<T, VECTORS>::new(c, self.column),
             pack(|item| scale(alpha, sum[item as usize])),

@@ -1,8 +1,8 @@
 //! The 16 bytes of neighbouring columns that a lane holds.
 
-use warpfold_device::Global;
 use warpfold_device::simt::opaque;
 use warpfold_device::thread::{each, unrolled};
+use warpfold_device::{Block, Global, Shared};
 
 use crate::Field;
 use crate::dense::Strided;
@@ -85,6 +85,36 @@ impl<T: Field, const VECTORS: bool> Packs<T, VECTORS> {
                 }
             }),
         }
+    }
+}
+
+/// Room for a pack of one lane's in shared memory, where it holds no registers.
+#[derive(Clone, Copy)]
+pub struct Parked<T>(Shared<T>);
+
+impl<T: Field> Parked<T> {
+    pub fn shared_bytes(threads: u32) -> u32 {
+        Shared::<T>::bytes(threads * pack_items::<T>())
+    }
+
+    #[inline(always)]
+    pub fn new(block: &Block) -> Self {
+        let all = block.shared(block.threads() * pack_items::<T>());
+        Self(all.skip(block.thread() * pack_items::<T>()))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, items: Pack<T>) {
+        match pack_items::<T>() {
+            4 => self.0.cast().store(0, items),
+            2 => self.0.cast().store(0, [items[0], items[1]]),
+            _ => self.0.store(0, items[0]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Pack<T> {
+        pack(|item| self.0.load(item))
     }
 }
 

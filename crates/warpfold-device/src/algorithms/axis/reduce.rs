@@ -50,6 +50,15 @@ where
             (initial.and_then(|initial| fold.resume(initial)), tiles.busy_members(&tile));
         Patch::wait(block);
 
+        let finish = |total, line_start| {
+            fold.finish_segment(seed.map_or(total, |seed| op(seed, total)), line_start)
+        };
+        if size_of::<F::Accumulator>() <= 8 && tiles.has_short_rows() {
+            return tiles.each_row(block, &tile, |share| {
+                let total = share.total_of_few(&self.source, &stage, &fold);
+                self.sink.put(share.line, finish(total, share.line_start));
+            });
+        }
         tiles.each_line(block, &tile, slot, |slot| {
             let share = tiles.share(&tile, slot, team.member);
             let mut total = share.total(&self.source, &stage, &fold);
@@ -59,12 +68,7 @@ where
                 total = merge(leaf.link(block, &team, total, leaf.is_last(), op), total, op);
             }
             if leaf.is_last() && team.member == 0 && tile.has(slot) {
-                let finish = |total| {
-                    fold.finish_segment(
-                        seed.map_or(total, |seed| op(seed, total)),
-                        share.line_start,
-                    )
-                };
+                let finish = |total| finish(total, share.line_start);
                 if let Some(output) = total.map(finish).or(initial).or_else(|| self.empty.get()) {
                     self.sink.put(share.line, output);
                 }

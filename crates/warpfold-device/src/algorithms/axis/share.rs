@@ -110,6 +110,24 @@ impl Share {
         fold.lift(item, self.line_start + self.first_step + u64::from(nth))
     }
 
+    /// The fold of at least one item, from left to right.
+    #[inline(always)]
+    pub fn total_of_few<S: Source, F: Fold<Input = S::Item>>(
+        &self,
+        source: &S,
+        stage: &Stage,
+        fold: &F,
+    ) -> F::Accumulator {
+        let lifted = |nth| self.lift(fold, self.one(source, stage, nth), nth);
+        let (mut total, mut next) = (lifted(0), 1);
+        while next + 1 < self.count {
+            keep_rolled();
+            let (second, third) = (lifted(next), lifted(next + 1));
+            (total, next) = (fold.combine(fold.combine(total, second), third), next + 2);
+        }
+        if next < self.count { fold.combine(total, lifted(next)) } else { total }
+    }
+
     /// The fold of the items, in an order that their alignment does not change.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn total<S: Source, F: Fold<Input = S::Item>>(

@@ -183,6 +183,38 @@ impl AxisTiles {
         }
     }
 
+    /// Whether the lines are rows for which finding their quads would take longer than reading each item.
+    #[inline(always)]
+    pub(super) fn has_short_rows(&self) -> bool {
+        let Lines { len, inner, step_stride, is_reversed, .. } = self.lines;
+        let is_short = (1..8).contains(&len) | (len < 24) & !len.is_multiple_of(4);
+        is_short & (inner == 1) & (step_stride == 1) & !is_reversed & (self.members == 1)
+    }
+
+    /// Calls `visit` with each of this thread's [short rows](Self::has_short_rows).
+    #[inline(always)]
+    pub(super) fn each_row(&self, block: &Block, tile: &AxisTile, visit: impl Fn(Share)) {
+        let mut slab = block.thread();
+        while slab < tile.slabs {
+            keep_rolled();
+            let line = tile.first_slab + u64::from(slab);
+            let (index, position) =
+                (line * self.lines.slab_stride, tile.patch.position + slab * self.slab_pitch);
+            let (line_start, count) = (index, self.steps);
+            visit(Share {
+                line,
+                line_start,
+                first_step: 0,
+                count,
+                position,
+                pitch: 1,
+                index,
+                stride: 1,
+            });
+            slab += block.threads();
+        }
+    }
+
     /// The members of a team that have items in `tile`.
     #[inline(always)]
     pub(super) fn busy_members(&self, tile: &AxisTile) -> u32 {

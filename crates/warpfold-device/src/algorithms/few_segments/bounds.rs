@@ -15,7 +15,7 @@ pub enum SegmentForm {
     Ranges,
     /// Ranges that must ascend and be disjoint.
     Disjoint,
-    /// Of `row_len` items each. There are no arrays.
+    /// Of `row_len` items each. There are no arrays, and only a short scan takes these.
     Rows,
 }
 
@@ -70,9 +70,6 @@ impl SegmentBounds {
     /// Segment `k`. A wrong one counts as empty, and is reported if this thread `reports`.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn get_or_report(&self, k: u32, reports: bool) -> Range<u32> {
-        if self.form == SegmentForm::Rows {
-            return k * self.row_len..(k + 1) * self.row_len;
-        }
         let items = self.get(k);
         if items.is_none() && reports {
             self.report(k);

@@ -16,6 +16,9 @@ pub type Carry<A> = Run<Option<A>>;
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Crew<A> {
+    /// Whether there are no teams, but a thread for every four items of a scan. All blocks are then
+    /// helpers, unless there is only one.
+    pub is_short: bool,
     /// The base-2 logarithm of a team's warps. A block is whole teams.
     pub team_shift: u32,
     /// The items that a warp holds at a time: a multiple of 16.
@@ -64,7 +67,7 @@ impl<A: Copy> Crew<A> {
         if !helps {
             duty.own = self.portion_of_team(block);
         }
-        if helps || writes_items && self.bounds.form != SegmentForm::Rows {
+        if helps || writes_items {
             let (is_wrong, long_items) = self.bounds.survey(block, self.longest);
             let [any_wrong, any_long] = any(block, votes, [is_wrong, long_items > 0]);
             if any_wrong && self.bounds.form != SegmentForm::Ranges || helps && !any_long {

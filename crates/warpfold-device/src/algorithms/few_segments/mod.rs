@@ -11,6 +11,7 @@ mod crew;
 mod helpers;
 mod reduce;
 mod scan;
+mod short_scan;
 mod window;
 
 pub use bounds::{SegmentBounds, SegmentForm};

@@ -28,6 +28,9 @@ pub struct ScanFew<F: Fold> {
 
 impl<F: Fold> Kernel for ScanFew<F> {
     fn shared_bytes(&self, threads: u32) -> u32 {
+        if self.crew.is_short {
+            return Self::short_bytes(threads);
+        }
         let warp_bytes = Window::<F::Input>::bytes(self.crew.warp_items)
             + Shared::<F::Output>::bytes(self.results_apart());
         threads / LANES * warp_bytes + Crew::<F::Accumulator>::shared_bytes(threads)
@@ -35,6 +38,9 @@ impl<F: Fold> Kernel for ScanFew<F> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
+        if self.crew.is_short {
+            return self.scan_short(block);
+        }
         let mut window = Window::new(block, self.input, self.crew.warp_items);
         let apart = block.shared(block.warps() * self.results_apart());
         let apart = apart.skip(block.warp().index() * self.results_apart());

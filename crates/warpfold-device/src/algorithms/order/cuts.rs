@@ -243,7 +243,7 @@ pub struct SurveyCuts {
 impl SurveyCuts {
     /// Fills the words before the table.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(super) fn check_offsets(&self, block: &Block) {
+    fn check_offsets(&self, block: &Block) {
         let (offsets, survey) = (self.cuts.segments.read(), self.cuts.survey);
         if block.count() == 1 {
             tasks::of_thread(block, SURVEY_WORDS).for_each(|word| survey.store(word, 0));

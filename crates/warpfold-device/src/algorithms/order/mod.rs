@@ -5,6 +5,7 @@
 #![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
 mod chores;
+mod counted;
 mod cuts;
 mod keys;
 mod lists;
@@ -22,6 +23,7 @@ mod top_block;
 mod top_pool;
 mod top_warp;
 
+pub use counted::{CountPlaces, Stretches};
 pub use cuts::{Border, Cuts, PIECES_AN_ITEM, SURVEY_WORDS, SurveyCuts};
 pub use keys::{OrderedKeys, Radix};
 pub use lists::{ListRows, ListStage, RowLists, sampled_index};

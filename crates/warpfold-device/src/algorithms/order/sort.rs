@@ -17,8 +17,6 @@ use crate::{Block, Global, Kernel, Shared};
 pub enum SortStage {
     /// Sorts the short segments, and each part of the long ones.
     Sort,
-    /// Checks the offsets of an input that fits in a tile, and sorts it as one batch, by a lone block.
-    CheckAndSort,
     /// Finds the splits of one pass.
     Split,
     /// One pass.
@@ -61,15 +59,11 @@ impl<R: KeyRow> Kernel for SortSegments<R> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
         limit_registers::<72>();
-        if self.stage == SortStage::CheckAndSort {
-            self.survey.check_offsets(block);
-            block.sync();
-        }
         if !self.cuts().check() {
             return;
         }
         match self.stage {
-            SortStage::Sort | SortStage::CheckAndSort => {
+            SortStage::Sort => {
                 if !self.progress.is_null() && block.index() == 0 && opaque(block.thread()) < 2 {
                     self.progress.store(block.thread().into(), 0);
                 }

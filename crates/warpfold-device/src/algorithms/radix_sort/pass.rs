@@ -86,7 +86,7 @@ impl<K: RadixKey> SortPass<K> {
         let values = [stage(self.columns[0]), stage(self.columns[1])];
 
         let digit_at = |position| self.digit.of(own_keys.load(position).radix());
-        let bucket = rank.count(block, digit_at);
+        let (bucket, are_alike) = rank.count_and_compare(block, digit_at);
         let has_digit = || opaque(block.thread()) < DIGITS;
         let look_back = || {
             shifts.store(block.thread(), chain.start(bucket.len).wrapping_sub(bucket.start.into()));
@@ -98,7 +98,11 @@ impl<K: RadixKey> SortPass<K> {
                 look_back();
             }
         }
-        let order = rank.place_shifted(digit_at, shift);
+        // The high digits of small keys and of sorted ones seldom change.
+        let order = match are_alike {
+            true => rank.place_alike(digit_at, shift),
+            false => rank.place_shifted(digit_at, shift),
+        };
         if has_digit() && !chain.ends_group() {
             look_back();
         }

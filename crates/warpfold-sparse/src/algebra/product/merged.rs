@@ -1,17 +1,19 @@
 //! The rows of a product that are merged from a few short rows of `B`.
 
 use warpfold::launch::Call;
-use warpfold::{Buffer, DeviceRadixSort, Index, Result, Slice, SliceMut, SortOptions, Stream};
-use warpfold_sparse_kernels::algebra::{ClassifyRows, CountMerged, FillMerged, LISTS, MergedRows};
-use warpfold_sparse_kernels::{Matrix, Sparse, Teams};
+use warpfold::{
+    Bins, Buffer, DeviceHistogram, DeviceRadixSort, Index, Result, Slice, SliceMut, SortOptions,
+    Stream,
+};
+use warpfold_device::simt::LANES;
+use warpfold_sparse_kernels::algebra::{Class, ClassifyRows, CountMerged, FillMerged, MergedRows};
+use warpfold_sparse_kernels::{Matrix, Sparse};
 
 use crate::algebra::results::Pattern;
 use crate::launch::{null, thread_grid, warp_grid};
 use crate::{Csr, CsrView, Value};
 
 const THREADS: u32 = 128;
-/// So many rows fill a card even if a warp takes 32, and then no short one gets more lanes than it needs.
-const MANY_ROWS: usize = 1 << 20;
 
 pub(super) struct Merged<'a, T: Value, O: Index, I: Index> {
     a: CsrView<'a, T, O, I>,
@@ -19,16 +21,16 @@ pub(super) struct Merged<'a, T: Value, O: Index, I: Index> {
     /// The rows that are merged, with like ones together, and then the others.
     order: Buffer<u64>,
     count: usize,
+    /// The words of each [`Class`], and the tasks of all.
+    classes: Buffer<[u64; 4]>,
+    tasks: u64,
 }
 
 impl<'a, T: Value, O: Index, I: Index> Merged<'a, T, O, I> {
     /// Waits to learn which rows can be merged.
     pub fn new(stream: &Stream, a: CsrView<'a, T, O, I>, b: CsrView<'a, T, O, I>) -> Result<Self> {
-        let (mut keys, mut count) =
-            (stream.scratch::<u8>(a.rows())?, stream.scratch_scalar::<u64>()?);
-        stream.zero(&mut count)?;
-        // SAFETY: the matrices are valid and fit each other, there is a key for each row, and the
-        // count is added atomically.
+        let mut keys = stream.scratch::<u8>(a.rows())?;
+        // SAFETY: the matrices are valid and fit each other, and there is a key for each row.
         unsafe {
             stream.enqueue(|call| {
                 let kernel = ClassifyRows {
@@ -36,14 +38,22 @@ impl<'a, T: Value, O: Index, I: Index> Merged<'a, T, O, I> {
                     b: b.bind(call)?.matrix.structure,
                     width: b.cols() as u64,
                     keys: call.write("scratch", &mut keys)?,
-                    merged: call.write("scratch", &mut count)?,
                 };
                 call.launch(Sparse, &kernel, thread_grid(kernel.a.rows))
             })?;
         }
         let mut order = stream.scratch(a.rows())?;
         DeviceRadixSort::indices(stream, &keys, &mut order, SortOptions::ascending())?;
-        Ok(Self { a, b, order, count: stream.get(&count)? as usize })
+        let mut counts = stream.scratch(1 << u8::BITS)?;
+        DeviceHistogram::count(stream, &keys, Bins::indices(), &mut counts)?;
+        let (mut classes, mut tasks, mut end) = (Vec::new(), 0, 0);
+        for (key, rows) in (0..=u8::MAX).zip(stream.download(&counts)?) {
+            if let Some(lanes) = ClassifyRows::lanes(key).filter(|_| rows > 0) {
+                classes.push([tasks, end, end + rows, lanes]);
+                (tasks, end) = (tasks + (rows * lanes).div_ceil(LANES.into()), end + rows);
+            }
+        }
+        Ok(Self { a, b, order, count: end as usize, classes: stream.upload(&classes)?, tasks })
     }
 
     /// The rows that are not merged, in rising order.
@@ -52,13 +62,13 @@ impl<'a, T: Value, O: Index, I: Index> Merged<'a, T, O, I> {
     }
 
     fn bind(&self, call: &Call) -> Result<MergedRows<T>> {
-        let lists = if self.count < MANY_ROWS { self.a.nnz() / self.a.rows().max(1) } else { 1 };
         Ok(MergedRows {
             a: self.a.bind(call)?.matrix,
             b: self.b.bind(call)?.matrix,
             order: call.read("scratch", &self.order)?,
-            count: self.count as u64,
-            teams: Teams::covering(lists as u64, LISTS),
+            classes: call.read("scratch", &self.classes)?.cast::<Class>(),
+            class_count: self.classes.len() as u64,
+            tasks: self.tasks,
         })
     }
 
@@ -67,12 +77,12 @@ impl<'a, T: Value, O: Index, I: Index> Merged<'a, T, O, I> {
         // SAFETY: the rows are distinct, and were found fit to be merged.
         unsafe {
             stream.enqueue(|call| {
-                let MergedRows { a, b, order, count, teams } = self.bind(call)?;
+                let MergedRows { a, b, order, classes, class_count, tasks } = self.bind(call)?;
                 let [a, b] =
                     [a, b].map(|Matrix { structure, .. }| Matrix { structure, values: null() });
-                let rows = MergedRows { a, b, order, count, teams };
+                let rows = MergedRows { a, b, order, classes, class_count, tasks };
                 let kernel = CountMerged { rows, counts: call.write("scratch", counts)? };
-                call.launch(Sparse, &kernel, warp_grid(rows.tasks(), THREADS))
+                call.launch(Sparse, &kernel, warp_grid(tasks, THREADS))
             })
         }
     }
@@ -84,7 +94,7 @@ impl<'a, T: Value, O: Index, I: Index> Merged<'a, T, O, I> {
             stream.enqueue(|call| {
                 let kernel =
                     FillMerged { rows: self.bind(call)?, target: result.target(call, pattern)? };
-                call.launch(T::Table::default(), &kernel, warp_grid(kernel.rows.tasks(), THREADS))
+                call.launch(T::Table::default(), &kernel, warp_grid(self.tasks, THREADS))
             })
         }
     }

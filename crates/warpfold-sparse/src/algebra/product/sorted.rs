@@ -10,7 +10,7 @@ use warpfold_sparse_kernels::walks::BATCH;
 
 use crate::algebra::chains::from_zero;
 use crate::algebra::results::{Pattern, running_totals};
-use crate::launch::{null, thread_grid, warp_grid};
+use crate::launch::{bits_below, null, thread_grid, warp_grid};
 use crate::{Csr, CsrView, Value};
 
 /// The bytes that a piece takes if there is no budget, unless one row needs more.
@@ -68,11 +68,6 @@ impl Pieces {
     fn array<U: Pod>(&self, stream: &Stream) -> Result<Buffer<U>> {
         stream.scratch(self.list.iter().map(|piece| piece.products).fold(0, u64::max) as usize)
     }
-}
-
-/// The bits that the numbers below `count` have.
-fn bits_below(count: u64) -> u32 {
-    u64::BITS - count.saturating_sub(1).leading_zeros()
 }
 
 fn sort_options(piece: Piece) -> SortOptions {

@@ -13,6 +13,7 @@ const NARROWEST_STRIP_BYTES: u64 = 128;
 const CUT_STRIP_BYTES: u64 = 256;
 /// The members of a team whose line is cut. Each reads one total at each level of the look-back.
 const FEWEST_CUT_MEMBERS: u64 = 4;
+const UNALIGNED_SHARED_BYTES: u32 = 44 << 10;
 
 /// What a plan must keep to. Sizes are in items.
 struct Limits {
@@ -41,11 +42,16 @@ struct Shape {
 /// array has items of `item_bytes`.
 pub fn plan(
     lines: Lines,
-    tuning: Tuning,
+    mut tuning: Tuning,
     item_bytes: usize,
     shared_bytes: &dyn Fn(AxisTiles, u32) -> u32,
 ) -> Result<(AxisTiles, Grid)> {
     tuning.check()?;
+    // Strips that are not whole words are copied through registers, and then only more blocks hide the loads.
+    let are_strips = lines.inner * FEWEST_CUT_MEMBERS > tuning.threads.into();
+    if are_strips && !(lines.step_stride * item_bytes as u64).is_multiple_of(4) {
+        tuning.shared_bytes = tuning.shared_bytes.min(UNALIGNED_SHARED_BYTES);
+    }
     let trees = Trees { count: 0, leaves: 1, width: 0, shift: 1 };
     #[rustfmt::skip]
     let unshaped = AxisTiles {

@@ -3,8 +3,8 @@
 use warpfold_device::Compiled;
 use warpfold_device::grid::Length;
 use warpfold_device::internal::order::{
-    KeyRow, ListRows, ListStage, OrderResults, RowLists, SortSegments, TopByBlock, TopByWarp,
-    TopStage, WantedRanks, WideRow,
+    CountPlaces, KeyRow, ListRows, ListStage, OrderResults, RowLists, SortSegments, Stretches,
+    TopByBlock, TopByWarp, TopStage, WantedRanks, WideRow,
 };
 use warpfold_device::simt::LANES;
 use warpfold_kernels::Primitives;
@@ -16,7 +16,11 @@ use crate::launch::Grid;
 
 /// The kernels that find the first rows of type `R`.
 trait FindsFirst<R: KeyRow>:
-    Compiled<TopByBlock<R>> + Compiled<TopByWarp<R>> + Compiled<ListRows<R>> + Compiled<SortSegments<R>>
+    Compiled<TopByBlock<R>>
+    + Compiled<TopByWarp<R>>
+    + Compiled<ListRows<R>>
+    + Compiled<SortSegments<R>>
+    + Compiled<CountPlaces<R>>
 {
 }
 
@@ -59,6 +63,9 @@ impl Job<'_> {
         let (mean, fits_a_warp) = (self.mean_len(), most <= LANES.into());
         let (order, mut lists) =
             (Order { bits: None, is_descending, wanted: most }, sized_lists::<R>(mean, most, tile));
+        if let Some(counted) = self.counted_keys::<R>(Some(k))? {
+            return self.count_keys::<R>(counted, &order, results).map(drop);
+        }
         let has_lists = lists.room <= mean / 2 && u64::from(lists.rank) <= tile / 2;
         if most > tile / 2 && has_lists {
             return self.first_of_lists(lists, (&order, k), results);
@@ -86,12 +93,22 @@ impl Job<'_> {
             lists.rows = self.scratch(2 * most * cuts.windows())?;
         }
         let kernel = TopByBlock::<R> { stage: TopStage::Short, cuts, keys, results, k, lists };
-        for stage in [TopStage::Parts, TopStage::Long].into_iter().filter(|_| has_long) {
-            self.call.launch(
-                Primitives,
-                &TopByBlock { stage, ..kernel },
-                self.grid(cuts.windows()),
-            )?;
+        if has_long {
+            let by_window = |stage| {
+                self.call.launch(
+                    Primitives,
+                    &TopByBlock { stage, ..kernel },
+                    self.grid(cuts.windows()),
+                )
+            };
+            by_window(TopStage::Parts)?;
+            let candidates = most * self.longest().div_ceil(cuts.part_items);
+            match self.counted::<R>(Stretches::Candidates, candidates, Some(k))? {
+                Some(counted) if self.is_known() => {
+                    self.count(counted, (&survey, lists), &order, results)?;
+                }
+                _ => by_window(TopStage::Long)?,
+            }
         }
         if has_long && self.is_known() {
             Ok(())
@@ -131,6 +148,9 @@ impl Job<'_> {
         let fill = ListRows { stage: ListStage::Fill, cuts, keys, k, lists };
         self.call.launch(Primitives, &fill, self.grid(cuts.windows().max(self.groups)))?;
         self.call.launch(Primitives, &ListRows { stage: ListStage::Mend, ..fill }, each)?;
+        if let Some(counted) = self.counted::<R>(Stretches::Lists, lists.room, Some(k))? {
+            return self.count(counted, (&survey, lists), order, results);
+        }
         if k.capacity() > tile / 2 {
             return self.sort_lists_and_pick((cuts, lists), (order, k), results);
         }

@@ -158,6 +158,11 @@ impl<'a> Job<'a> {
         if self.is_even() { self.segments.segments.fixed_len } else { self.items.capacity() }
     }
 
+    /// The most pieces that the groups and the gaps around them can be.
+    pub fn most_pieces(&self) -> u64 {
+        if self.segments.segments.begins.is_none() { self.groups + 2 } else { 2 * self.groups + 1 }
+    }
+
     pub fn mean_len(&self) -> u64 {
         self.items.capacity() / self.groups.max(1)
     }

@@ -1,6 +1,7 @@
 //! Order within groups of keys: their sort, their first items, and the item of a given rank.
 
 mod arrays;
+mod counted;
 mod first;
 mod groups;
 mod job;

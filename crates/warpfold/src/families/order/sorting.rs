@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use warpfold_device::grid::{Indices, Length};
 use warpfold_device::internal::order::{
-    Cuts, KeyRow, OrderResults, PickSorted, RowLists, SortSegments, SortStage, WantedRanks, WideRow,
+    CountPlaces, Cuts, KeyRow, OrderResults, PickSorted, RowLists, SortSegments, SortStage,
+    WantedRanks, WideRow,
 };
 use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
@@ -12,7 +13,6 @@ use warpfold_kernels::Primitives;
 use super::job::{Job, null};
 use super::survey::Survey;
 use crate::families::segments::Overlap;
-use crate::launch::Grid;
 use crate::{Result, Segments};
 
 /// The blocks that share a multiprocessor.
@@ -37,13 +37,14 @@ impl Job<'_> {
 
     fn sort_rows<R: KeyRow>(&self, order: &Order, results: OrderResults) -> Result<Survey>
     where
-        Primitives: Compiled<SortSegments<R>>,
+        Primitives: Compiled<SortSegments<R>> + Compiled<CountPlaces<R>>,
     {
+        if let Some(counted) = self.counted_keys::<R>(None)? {
+            return self.count_keys::<R>(counted, order, results);
+        }
         let (tile, len) = (u64::from(self.threads * R::ITEMS), self.items.capacity());
-        // A short input is spread over the card, unless that takes a launch more.
-        let is_lone = len <= tile && !self.is_even();
-        let spread = if is_lone { tile } else { len / (RESIDENT * self.multiprocessors()) };
-        let batch = spread.clamp(self.threads.into(), tile);
+        // A short input is spread over the card.
+        let batch = (len / (RESIDENT * self.multiprocessors())).clamp(self.threads.into(), tile);
         // A batch is the pieces that start within its weight, so the last needs room to end.
         let weight = Some(batch.min(tile - tile / 16));
         let mut survey = Survey::planned(self.call, self.segments(), (self.items, tile), weight)?;
@@ -51,14 +52,6 @@ impl Job<'_> {
         if self.is_even() {
             kernel.batch_pieces = (batch / self.longest().max(1)).max(1);
             kernel.batches = self.groups.div_ceil(kernel.batch_pieces);
-        }
-        if is_lone && survey.is_small(self.threads) {
-            (kernel.stage, kernel.survey.firsts) = (SortStage::CheckAndSort, null());
-            (kernel.batches, kernel.batch_pieces) = (1, u64::MAX);
-            return self
-                .call
-                .launch(Primitives, &kernel, Grid::new(1, self.threads))
-                .map(|()| survey);
         }
         survey.make(self.call)?;
         // With no items, no memory bounds the number of groups.

@@ -60,10 +60,10 @@ impl Survey {
         self.kernel.cuts
     }
 
-    /// Whether there is a survey to be made, and it is little work for one block.
-    pub fn is_small(&self, threads: u32) -> bool {
+    /// Whether it is little work for one block.
+    fn is_small(&self, threads: u32) -> bool {
         let (count, threads) = (self.cuts().segments.entries.capacity(), u64::from(threads));
-        self.scratch.is_some() && self.searches().max(count / LONE_SEGMENTS) <= threads
+        self.searches().max(count / LONE_SEGMENTS) <= threads
     }
 
     fn searches(&self) -> u64 {
