@@ -92,20 +92,19 @@ impl BlockRadixRank {
         self.counts_to_ranks(block)
     }
 
-    /// As [`count`](Self::count), and also whether this warp has items, all with one digit.
+    /// As [`count`](Self::count), and also how many of this warp's items have the digit of its first.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(crate) fn count_and_compare(
         &self,
         block: &Block,
         digit_at: impl Fn(u32) -> u32,
-    ) -> (Bucket, bool) {
-        self.count_own(&digit_at);
+    ) -> (Bucket, u32) {
+        let first = opaque(if self.own.is_empty() { 0 } else { digit_at(self.own.start) });
+        self.count_own(digit_at);
         self.warp.sync();
-        let len = self.own.end - self.own.start;
-        let are_alike =
-            opaque(len > 0 && self.own_counters().load(digit_at(self.own.start)) == len);
+        let alike = self.own_counters().load(first);
         block.sync();
-        (self.counts_to_ranks(block), are_alike)
+        (self.counts_to_ranks(block), alike)
     }
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]

@@ -21,6 +21,7 @@ const RESIDENT_WARPS: u64 = 48;
 /// The rows by *level*: the length of the longest chain of dependencies that ends with each.
 pub(super) struct Order<I> {
     side: Side,
+    is_sorted: bool,
     rows: Buffer<I>,
     /// The place of each row among those.
     places: Buffer<I>,
@@ -48,13 +49,23 @@ impl Board {
 /// The sweep along the diagonal, in no other order.
 fn plain_sweep<R>(
     structure: Structure,
-    side: Side,
+    (side, is_sorted): (Side, bool),
     (tickets, board): (Global<u64>, Global<u64>),
     recurrence: R,
 ) -> Sweep<R> {
     let teams = Teams::covering(structure.nnz.div_ceil(structure.rows.max(1)), BATCH);
     let (order, places) = (Indices::u32(null()), Offsets::new(null::<u32>(), 0));
-    Sweep { structure, side, order, places, teams, tickets, board: board.cast(), recurrence }
+    Sweep {
+        structure,
+        side,
+        is_sorted,
+        order,
+        places,
+        teams,
+        tickets,
+        board: board.cast(),
+        recurrence,
+    }
 }
 
 /// Warps for about `wanted` tickets at a time, as far as the card holds them.
@@ -78,6 +89,7 @@ impl<I: Index> Order<I> {
         }
         matrix.check_lines_fit()?;
         let side = if triangle == Triangle::Lower { Side::Lower } else { Side::Upper };
+        let is_sorted = matrix.is_canonical();
         let mut board = Board::new::<u64>(stream, len)?;
         // SAFETY: the matrix is valid and square, the board is zero, and a row waits only for rows
         // with earlier tickets.
@@ -85,7 +97,7 @@ impl<I: Index> Order<I> {
             stream.enqueue(|call| {
                 let sweep = plain_sweep(
                     matrix.bind(call)?.matrix.structure,
-                    side,
+                    (side, is_sorted),
                     board.bind(call)?,
                     Levels,
                 );
@@ -105,7 +117,7 @@ impl<I: Index> Order<I> {
             (stream.scratch::<I>(len)?, I::try_from(1).unwrap_or(I::zeroed()));
         DeviceTransform::sequence(stream, &mut counting, I::zeroed(), one)?;
         DeviceTransform::scatter(stream, &counting, &rows, &mut places)?;
-        Ok(Self { side, rows, places, levels })
+        Ok(Self { side, is_sorted, rows, places, levels })
     }
 
     pub fn bytes(&self) -> u64 {
@@ -129,7 +141,7 @@ impl<I: Index> Order<I> {
         Ok(Sweep {
             order,
             places,
-            ..plain_sweep(structure, self.side, board.bind(call)?, recurrence)
+            ..plain_sweep(structure, (self.side, self.is_sorted), board.bind(call)?, recurrence)
         })
     }
 

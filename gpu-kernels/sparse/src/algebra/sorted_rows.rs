@@ -4,11 +4,11 @@
 //! Here `A` is a copy of those rows alone, and they are taken a [`Piece`] at a time.
 
 use warpfold_device::grid::{Indices, tasks};
-use warpfold_device::thread::{each, partition_point, unrolled};
+use warpfold_device::thread::partition_point;
 use warpfold_device::{Block, Global, Kernel};
 
 use super::Target;
-use crate::walks::for_each_ranks;
+use crate::walks::for_each_rank;
 use crate::{Field, Matrix};
 
 /// Consecutive rows of `A`. A product's *key* is its row among them, and then its column.
@@ -50,25 +50,15 @@ impl<T: Field> Kernel for ExpandProducts<T> {
             a.structure.offsets.starts(&[piece.first_row, piece.first_row + piece.rows]);
         let (starts, before) = (self.starts.skip(first), self.starts.load(first));
         let ends_by = |entry, product| starts.load(entry + 1) <= before + product;
-        for_each_ranks::<4>(block, piece.products, end - first, ends_by, |products, entries| {
-            let entries: [u64; 4] = unrolled(|k| first + entries[k as usize]);
-            let lists = b.structure.offsets.starts(&a.structure.columns(&entries));
-            let of_b: [u64; 4] = unrolled(|k| {
-                lists[k as usize]
-                    + (before + products[k as usize] - self.starts.load(entries[k as usize]))
-            });
-            let rows: [u64; 4] = unrolled(|k| self.rows.load(entries[k as usize]));
-            let columns = b.structure.columns(&of_b);
+        for_each_rank(block, piece.products, end - first, ends_by, |product, entry| {
+            let (nth, entry) = (before + product - starts.load(entry), first + entry);
+            let row = self.rows.load(entry) - a.structure.base - piece.first_row;
+            let of_b = b.structure.offsets.start(a.structure.column(entry)) + nth;
+            let key = row << piece.column_bits | b.structure.column(of_b);
             if !self.products.is_null() {
-                let (left, right) = (a.values(&entries), b.values(&of_b));
-                each(&products, |k, to| {
-                    self.products.store(to, left[k as usize].times(right[k as usize]))
-                });
+                self.products.store(product, a.value(entry).times(b.value(of_b)));
             }
-            each(&products, |k, to| {
-                let row = rows[k as usize] - a.structure.base - piece.first_row;
-                self.keys.store(to, row << piece.column_bits | columns[k as usize]);
-            });
+            self.keys.store(product, key);
         });
     }
 }

@@ -173,11 +173,12 @@ impl<T: Field> Kernel for ExpandGroups<T> {
             let (keys, values) = (self.keys.starts(&own), values_at(self.values, &own));
             let before: [u64; 4] =
                 self.keys.starts(&unrolled(|nth| own[nth as usize].saturating_sub(1)));
+            let after: [u64; 4] = self.keys.starts(&unrolled(|nth| (entry(nth) + 1).min(last)));
             each(&keys, |nth, key| {
                 let (entry, nth) = (entry(nth), nth as usize);
                 if entry <= last && (entry == 0 || before[nth] != key) {
                     let (mut sum, mut next) = (T::ZERO + values[nth], entry + 1);
-                    while next <= last && self.keys.start(next) == key {
+                    while after[nth] == key && next <= last && self.keys.start(next) == key {
                         let [value] = values_at(self.values, &[next]);
                         (sum, next) = (sum.plus(value), opaque(next + 1));
                     }

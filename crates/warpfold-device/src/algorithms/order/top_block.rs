@@ -62,6 +62,8 @@ struct Search {
     len: u64,
     /// The first candidate that it writes or reads.
     candidate: u64,
+    /// Whether its last row comes before its first, as in keys that are sorted the other way.
+    ends_better: bool,
 }
 
 impl<R: KeyRow> Kernel for TopByBlock<R> {
@@ -103,9 +105,13 @@ impl<R: KeyRow> TopByBlock<R> {
         let is_past =
             k == 0 || task >= if is_by_window { pieces.windows() } else { pieces.segments() };
         let work = match is_past {
-            true => Search { segment: 0, start: 0, first: 0, len: 0, candidate: 0 },
+            true => {
+                Search { segment: 0, start: 0, first: 0, len: 0, candidate: 0, ends_better: false }
+            }
             false => self.search(&pieces, task, lane == 0, k.into()),
         };
+        let is_long = work.len > u64::from(block.threads() * R::ITEMS);
+        let work = Search { ends_better: is_long && self.ends_better(&work, k), ..work };
         let is_asked = lane <= u32::from(self.stage == TopStage::Parts);
         Seen { work, exists: is_asked && (work.len > 0 || self.stage == TopStage::Sample), is_past }
     }
@@ -122,7 +128,14 @@ impl<R: KeyRow> TopByBlock<R> {
                 _ if end - start > part_items => 0,
                 _ => end - start,
             };
-            return Search { segment: task, start, first: 0, len, candidate: task * room };
+            return Search {
+                segment: task,
+                start,
+                first: 0,
+                len,
+                candidate: task * room,
+                ends_better: false,
+            };
         }
         let part = pieces.segment_part(task, is_first);
         let items = match self.stage {
@@ -133,7 +146,30 @@ impl<R: KeyRow> TopByBlock<R> {
         };
         let candidate = k.wrapping_mul((2 * task).wrapping_sub(part.number));
         let (segment, start) = (pieces.segment_number(part.piece), part.start);
-        Search { segment, start, first: items.start, len: items.end - items.start, candidate }
+        Search {
+            segment,
+            start,
+            first: items.start,
+            len: items.end - items.start,
+            candidate,
+            ends_better: false,
+        }
+    }
+
+    #[inline(always)]
+    fn ends_better(&self, search: &Search, k: u32) -> bool {
+        match self.stage {
+            TopStage::Short | TopStage::Parts => {
+                let ends = [search.first, search.first + search.len - 1];
+                let [first, last] = self.keys.radixes_at(search.start, &ends);
+                last < first
+            }
+            TopStage::Long => {
+                let rows = self.lists.rows.skip(search.candidate);
+                rows.load(search.len - u64::from(k)).precedes(rows.load(0))
+            }
+            TopStage::Sample | TopStage::List => false,
+        }
     }
 
     /// Leaves the first rows in order at the start of the pool, and returns how many there are.
@@ -143,7 +179,8 @@ impl<R: KeyRow> TopByBlock<R> {
         let tiles = div_rem(search.len - 1, capacity.into()).0 + 1;
         // From both ends in turn, so that sorted keys give their best bound at once.
         let tile_items = |turn: u64| {
-            let tile = if turn.is_multiple_of(2) { turn / 2 } else { tiles - 1 - turn / 2 };
+            let is_forward = turn.is_multiple_of(2) != search.ends_better;
+            let tile = if is_forward { turn / 2 } else { tiles - 1 - turn / 2 };
             let passed = tile * u64::from(capacity);
             (search.first + passed, (search.len - passed).min(capacity.into()) as u32)
         };

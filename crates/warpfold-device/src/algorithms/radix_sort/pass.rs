@@ -48,10 +48,10 @@ impl<K: RadixKey> Kernel for SortPass<K> {
 
 impl<K: RadixKey> SortPass<K> {
     /// The most items that are left unused after each warp's.
-    pub const MOST_GAP: u32 = 16;
+    pub const MOST_GAP: u32 = 32;
 
     /// Keys that count upwards have one digit at every 256th position, and so all in one bank. A gap of
-    /// 16 bytes, or the least multiple of that which suits every array, moves each warp's to other banks.
+    /// a sector, or the least multiple of that which suits every array, moves each warp's to other banks.
     #[inline(always)]
     fn gap(&self) -> u32 {
         let sizes = size_of::<K>() as u32 | self.columns[0].bytes | self.columns[1].bytes;
@@ -86,7 +86,7 @@ impl<K: RadixKey> SortPass<K> {
         let values = [stage(self.columns[0]), stage(self.columns[1])];
 
         let digit_at = |position| self.digit.of(own_keys.load(position).radix());
-        let (bucket, are_alike) = rank.count_and_compare(block, digit_at);
+        let (bucket, alike) = rank.count_and_compare(block, digit_at);
         let has_digit = || opaque(block.thread()) < DIGITS;
         let look_back = || {
             shifts.store(block.thread(), chain.start(bucket.len).wrapping_sub(bucket.start.into()));
@@ -99,7 +99,7 @@ impl<K: RadixKey> SortPass<K> {
             }
         }
         // The high digits of small keys and of sorted ones seldom change.
-        let order = match are_alike {
+        let order = match opaque(alike) == (own.end - own.start).max(1) {
             true => rank.place_alike(digit_at, shift),
             false => rank.place_shifted(digit_at, shift),
         };

@@ -1,16 +1,20 @@
 //! The one launch that orders few rows by counting.
 
-use warpfold_device::Compiled;
+use std::ops::Range;
+
 use warpfold_device::grid::Length;
-use warpfold_device::internal::order::{CountPlaces, KeyRow, OrderResults, RowLists, Stretches};
+use warpfold_device::internal::order::{
+    CountPlaces, KeyRow, OrderResults, RowLists, Stretches, WideRow,
+};
 use warpfold_device::simt::LANES;
+use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
 
 use super::job::{Job, null, threads};
 use super::sorting::Order;
 use super::survey::Survey;
-use crate::Result;
-use crate::launch::Grid;
+use crate::launch::{Call, Grid};
+use crate::{DType, Result};
 
 /// The bytes of rows that a block may hold for each of its threads, and the borders of pieces.
 const THREAD_BYTES: u64 = 192;
@@ -31,13 +35,24 @@ pub(super) struct Counted {
     grid: Grid,
 }
 
-impl Job<'_> {
-    /// For all keys, or the first `k` of each group.
-    pub(super) fn counted_keys<R>(&self, k: Option<Length>) -> Result<Option<Counted>> {
-        let stretches = if self.is_even() { Stretches::Even } else { Stretches::Ragged };
-        self.counted::<R>(stretches, self.longest(), k)
-    }
+/// Sorts one array, and returns true, if it is short enough. No output is an input.
+#[inline]
+pub fn sort_if_few(
+    call: &Call,
+    (length, keys): (Length, (Global<u8>, DType)),
+    (bits, is_descending): (Range<u32>, bool),
+    results: OrderResults,
+) -> Result<bool> {
+    let job = Job::whole(call, length, keys)?;
+    let order = &Order { bits: Some(bits), is_descending, wanted: u64::MAX };
+    let survey = match job.is_narrow() {
+        true => job.count_keys::<u64>(None, order, results),
+        false => job.count_keys::<WideRow>(None, order, results),
+    };
+    Ok(survey?.is_some())
+}
 
+impl Job<'_> {
     /// For segments of at most `longest` rows.
     pub(super) fn counted<R>(
         &self,
@@ -75,21 +90,26 @@ impl Job<'_> {
         Ok(Some(Counted { stretches, k, room, borders, sharers, team_shift, grid }))
     }
 
-    /// Orders keys, and returns a survey that tells only whether the offsets are wrong.
+    /// Orders all keys or the first `k` of each group, if they are few enough, and then returns a survey that
+    /// tells only whether the offsets are wrong.
     pub(super) fn count_keys<R: KeyRow>(
         &self,
-        counted: Counted,
+        k: Option<Length>,
         order: &Order,
         results: OrderResults,
-    ) -> Result<Survey>
+    ) -> Result<Option<Survey>>
     where
         Primitives: Compiled<CountPlaces<R>>,
     {
+        let stretches = if self.is_even() { Stretches::Even } else { Stretches::Ragged };
+        let Some(counted) = self.counted::<R>(stretches, self.longest(), k)? else {
+            return Ok(None);
+        };
         let whole = (self.items, self.items.capacity());
         let survey = Survey::planned(self.call, self.segments(), whole, None)?;
         let (rows, counts, bounds) = (null(), null(), null());
         let none = RowLists::<R> { rows, room: 0, counts, bounds, stride: 0, rank: 0 };
-        self.count(counted, (&survey, none), order, results).map(|()| survey)
+        self.count(counted, (&survey, none), order, results).map(|()| Some(survey))
     }
 
     pub(super) fn count<R: KeyRow>(

@@ -63,8 +63,8 @@ impl Job<'_> {
         let (mean, fits_a_warp) = (self.mean_len(), most <= LANES.into());
         let (order, mut lists) =
             (Order { bits: None, is_descending, wanted: most }, sized_lists::<R>(mean, most, tile));
-        if let Some(counted) = self.counted_keys::<R>(Some(k))? {
-            return self.count_keys::<R>(counted, &order, results).map(drop);
+        if self.count_keys::<R>(Some(k), &order, results)?.is_some() {
+            return Ok(());
         }
         let has_lists = lists.room <= mean / 2 && u64::from(lists.rank) <= tile / 2;
         if most > tile / 2 && has_lists {

@@ -97,27 +97,37 @@ impl<'a> Job<'a> {
         let (mut items, mut lines) = (call.length(extents)?, None);
         let (name, len) = (extents[0].0, items.capacity() as usize);
         let count = groups.count(len)? as u64;
-        let rows = |items: Length, len: u64| -> Result<_> {
-            let mut rows =
-                Segments::fixed(len.max(1) as usize).resolve(call, items, Overlap::Refused)?;
-            (rows.segments.entries, rows.segments.fixed_len) = (Length::exact(count), len);
-            Ok(rows)
-        };
         let segments = match groups.0 {
-            Form::Whole => rows(items, items.capacity())?,
+            Form::Whole => return Self::whole(call, items, (keys, dtype)),
             Form::Segments(segments) => segments.resolve(call, items, Overlap::Refused)?,
             Form::Lines(axis) => {
                 extents.iter().try_for_each(|(name, extent)| extent.exact_len(name).map(drop))?;
                 let line_len = lines.insert(axis.resolve(name, len)?).len;
                 items = Length::exact(count * line_len);
-                rows(items, line_len)?
+                rows(call, items, (count, line_len))?
             }
         };
-        let (threads, (scratch, last_copies)) = (threads(call, 288)?, Default::default());
-        let job = Self {
+        let job =
+            Self { lines, ..Self::of_segments(call, items, (keys, dtype), (count, segments))? };
+        Ok(Self { keys: job.packed(keys, dtype.size() as u32)?, ..job })
+    }
+
+    /// All keys as one group.
+    pub fn whole(call: &'a Call<'a>, items: Length, keys: (Global<u8>, DType)) -> Result<Self> {
+        Self::of_segments(call, items, keys, (1, rows(call, items, (1, items.capacity()))?))
+    }
+
+    fn of_segments(
+        call: &'a Call<'a>,
+        items: Length,
+        (keys, dtype): (Global<u8>, DType),
+        (groups, segments): (u64, Resolved),
+    ) -> Result<Self> {
+        let (threads, (lines, scratch, last_copies)) = (threads(call, 288)?, Default::default());
+        Ok(Self {
             call,
             items,
-            groups: count,
+            groups,
             threads,
             keys,
             dtype,
@@ -125,8 +135,7 @@ impl<'a> Job<'a> {
             lines,
             scratch,
             last_copies,
-        };
-        Ok(Self { keys: job.packed(keys, dtype.size() as u32)?, ..job })
+        })
     }
 
     pub fn no_results() -> OrderResults {
@@ -268,6 +277,12 @@ impl<'a> Job<'a> {
     pub fn grid_of_threads(&self, tasks: u64) -> Grid {
         self.grid(tasks.div_ceil(self.threads.into()))
     }
+}
+
+fn rows(call: &Call, items: Length, (count, len): (u64, u64)) -> Result<Resolved> {
+    let mut rows = Segments::fixed(len.max(1) as usize).resolve(call, items, Overlap::Refused)?;
+    (rows.segments.entries, rows.segments.fixed_len) = (Length::exact(count), len);
+    Ok(rows)
 }
 
 fn are_rows(lines: &Lines) -> bool {

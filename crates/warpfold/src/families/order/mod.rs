@@ -13,6 +13,7 @@ mod survey;
 mod top_k;
 mod top_options;
 
+pub(super) use counted::sort_if_few;
 pub use groups::Groups;
 pub(super) use job::{blocks, encoding, null, threads};
 pub use segmented_sort::DeviceSegmentedSort;

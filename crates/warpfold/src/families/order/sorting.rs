@@ -39,8 +39,8 @@ impl Job<'_> {
     where
         Primitives: Compiled<SortSegments<R>> + Compiled<CountPlaces<R>>,
     {
-        if let Some(counted) = self.counted_keys::<R>(None)? {
-            return self.count_keys::<R>(counted, order, results);
+        if let Some(survey) = self.count_keys::<R>(None, order, results)? {
+            return Ok(survey);
         }
         let (tile, len) = (u64::from(self.threads * R::ITEMS), self.items.capacity());
         // A short input is spread over the card.

@@ -1,7 +1,8 @@
 //! The launches of a radix sort, and the arrays that they pass between them.
 
 use warpfold_device::block::{BlockRadixRank, DIGITS};
-use warpfold_device::grid::Length;
+use warpfold_device::grid::{Indices, Length};
+use warpfold_device::internal::order::{MovedValues, OrderResults};
 use warpfold_device::internal::radix_sort::{
     Column, DigitHistogram, Digits, RadixKey, SortPass, SortTile, TicketedPass,
 };
@@ -10,6 +11,7 @@ use warpfold_device::{Global, Kernel};
 use warpfold_sort_kernels::Sorts;
 
 use super::options::SortOptions;
+use crate::families::order::sort_if_few;
 use crate::launch::{Call, Grid, Tuning, Tunings};
 use crate::{Buffer, Element, Error, Result};
 
@@ -121,12 +123,42 @@ impl Job<'_> {
         sign[..size_of::<K>()].copy_from_slice(bytemuck::bytes_of(&K::ORDERS[0]));
         let (sign, table) = (u64::from_le_bytes(sign), K::SortTable::default());
         let digits = self.digits(sign, options, 1)?;
+        if let Some((keys, results)) = self.for_counting(digits)? {
+            let order = (digits.first_bit..digits.end_bit, options.descending);
+            if sort_if_few(self.call, (self.length, (keys, K::DTYPE)), order, results)? {
+                return Ok(());
+            }
+        }
         if let Some((kernel, grid)) = self.one_tile::<K::Computed>(digits)? {
             return self.call.launch(table, &kernel, grid);
         }
         // No pass can write the array that it reads.
         let digits = if self.keys.is_in_place() { self.digits(sign, options, 2)? } else { digits };
         self.launch::<K::Computed>(table, digits)
+    }
+
+    /// The keys and the outputs, if comparing every two keys may be sooner done than the passes.
+    fn for_counting(&self, digits: Digits) -> Result<Option<(Global<u8>, OrderResults)>> {
+        if digits.passes < 3 || self.length.capacity() > SHORT || self.keys.is_in_place() {
+            return Ok(None);
+        }
+        self.tuning()?;
+        let (values, indices) = (MovedValues::NONE, Indices::u64(or_null(None)));
+        let mut results = OrderResults { keys: or_null(self.keys.output), values, indices };
+        match self.values {
+            [None, None] => {}
+            [Some(Moved { input: Some(from), output: Some(to), item_bytes }), None] => {
+                results.values = MovedValues::new(from, to, item_bytes);
+            }
+            [Some(Moved { input: None, output, item_bytes: 4 }), None] => {
+                results.indices = Indices::u32(or_null(output));
+            }
+            [Some(Moved { input: None, output, .. }), None] => {
+                results.indices = Indices::u64(or_null(output))
+            }
+            _ => return Ok(None),
+        }
+        Ok(Some((or_null(self.keys.input), results)))
     }
 
     /// The one launch that does the whole sort, if the input is short and fits in a block.
