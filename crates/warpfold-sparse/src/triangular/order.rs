@@ -15,17 +15,22 @@ use crate::{CsrView, Triangle, Value};
 
 /// The levels that warps are launched for. Those that are early load their rows meanwhile.
 const LEVELS_AHEAD: u64 = 16;
+/// A row longer than this holds up the others of its warp. They need not share one if levels have, on
+/// average, no more rows than `THIN_LEVEL`.
+const LONG_ROW: u64 = 512;
+const THIN_LEVEL: u64 = 512;
 /// The most warps for each multiprocessor.
 const RESIDENT_WARPS: u64 = 48;
 
 /// The rows by *level*: the length of the longest chain of dependencies that ends with each.
 pub(super) struct Order<I> {
     side: Side,
-    is_sorted: bool,
     rows: Buffer<I>,
     /// The place of each row among those.
     places: Buffer<I>,
     pub levels: u64,
+    /// Whether each row gets a warp of its own.
+    is_spread: bool,
 }
 
 /// The counter of tickets, and then an item for each row, all zero.
@@ -49,23 +54,13 @@ impl Board {
 /// The sweep along the diagonal, in no other order.
 fn plain_sweep<R>(
     structure: Structure,
-    (side, is_sorted): (Side, bool),
+    side: Side,
     (tickets, board): (Global<u64>, Global<u64>),
     recurrence: R,
 ) -> Sweep<R> {
     let teams = Teams::covering(structure.nnz.div_ceil(structure.rows.max(1)), BATCH);
     let (order, places) = (Indices::u32(null()), Offsets::new(null::<u32>(), 0));
-    Sweep {
-        structure,
-        side,
-        is_sorted,
-        order,
-        places,
-        teams,
-        tickets,
-        board: board.cast(),
-        recurrence,
-    }
+    Sweep { structure, side, order, places, teams, tickets, board: board.cast(), recurrence }
 }
 
 /// Warps for about `wanted` tickets at a time, as far as the card holds them.
@@ -89,7 +84,6 @@ impl<I: Index> Order<I> {
         }
         matrix.check_lines_fit()?;
         let side = if triangle == Triangle::Lower { Side::Lower } else { Side::Upper };
-        let is_sorted = matrix.is_canonical();
         let mut board = Board::new::<u64>(stream, len)?;
         // SAFETY: the matrix is valid and square, the board is zero, and a row waits only for rows
         // with earlier tickets.
@@ -97,7 +91,7 @@ impl<I: Index> Order<I> {
             stream.enqueue(|call| {
                 let sweep = plain_sweep(
                     matrix.bind(call)?.matrix.structure,
-                    (side, is_sorted),
+                    side,
                     board.bind(call)?,
                     Levels,
                 );
@@ -117,7 +111,8 @@ impl<I: Index> Order<I> {
             (stream.scratch::<I>(len)?, I::try_from(1).unwrap_or(I::zeroed()));
         DeviceTransform::sequence(stream, &mut counting, I::zeroed(), one)?;
         DeviceTransform::scatter(stream, &counting, &rows, &mut places)?;
-        Ok(Self { side, is_sorted, rows, places, levels })
+        let is_spread = matrix.facts.longest > LONG_ROW && len as u64 <= THIN_LEVEL * levels;
+        Ok(Self { side, rows, places, levels, is_spread })
     }
 
     pub fn bytes(&self) -> u64 {
@@ -138,11 +133,9 @@ impl<I: Index> Order<I> {
     ) -> Result<Sweep<R>> {
         let (order, places) =
             (self.rows(call)?, Offsets::new(call.read("the order", &self.places)?, 0));
-        Ok(Sweep {
-            order,
-            places,
-            ..plain_sweep(structure, (self.side, self.is_sorted), board.bind(call)?, recurrence)
-        })
+        let plain = plain_sweep(structure, self.side, board.bind(call)?, recurrence);
+        let teams = if self.is_spread { Teams::covering(u64::MAX, BATCH) } else { plain.teams };
+        Ok(Sweep { order, places, teams, ..plain })
     }
 
     /// The grid of a kernel whose tickets are for `height` rows each.

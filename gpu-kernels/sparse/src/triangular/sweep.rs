@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use warpfold_device::grid::{Faults, Indices};
 use warpfold_device::simt::{opaque, pause};
-use warpfold_device::thread::{each, partition_point, unrolled};
+use warpfold_device::thread::{each, unrolled};
 use warpfold_device::{Block, Global, Kernel, Warp};
 
 use super::message::Message;
@@ -149,8 +149,6 @@ pub struct Sweep<R> {
     pub structure: Structure,
     /// Which of them count.
     pub side: Side,
-    /// Whether each row's columns ascend, so that the others need not be read.
-    pub is_sorted: bool,
     /// The row at each *place* of the order. Left out, the rows follow the diagonal.
     pub order: Indices,
     /// The place of each row, which is its *slot* on the board. With no order, a row's index is.
@@ -224,12 +222,7 @@ impl<R: Recurrence> Sweep<R> {
             Side::Lower => (place, place),
             Side::Upper => (self.structure.rows - 1 - place, self.structure.rows - 1 - place),
         };
-        let Range { mut start, mut end } = self.structure.offsets.entries(index);
-        if self.is_sorted && end - start > (BATCH * self.teams.lanes()).into() {
-            let border = index + u64::from(self.side == Side::Lower);
-            let middle = partition_point(start..end, |entry| self.structure.column(entry) < border);
-            (start, end) = if self.side == Side::Lower { (start, middle) } else { (middle, end) };
-        }
+        let Range { start, end } = self.structure.offsets.entries(index);
         Row { index, slot, start, end }
     }
 
@@ -290,11 +283,7 @@ impl<R: Recurrence> Sweep<R> {
     #[inline(always)]
     fn load(&self, row: Row, first: u64, step: u32) -> Pending<R::Item> {
         let entry = |k: u32| first + u64::from(k * step);
-        // Those next to the diagonal come last, since as a rule their results do.
-        let entries = unrolled(|k| match (entry(k).min(row.end - 1), self.side) {
-            (entry, Side::Lower) => entry,
-            (entry, Side::Upper) => row.end - 1 - (entry - row.start),
-        });
+        let entries = unrolled(|k| entry(k).min(row.end - 1));
         let (columns, weights) =
             (self.structure.columns(&entries), self.recurrence.weights(&entries));
         let mut on_diagonal = 0;

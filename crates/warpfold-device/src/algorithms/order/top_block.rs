@@ -110,8 +110,10 @@ impl<R: KeyRow> TopByBlock<R> {
             }
             false => self.search(&pieces, task, lane == 0, k.into()),
         };
-        let is_long = work.len > u64::from(block.threads() * R::ITEMS);
-        let work = Search { ends_better: is_long && self.ends_better(&work, k), ..work };
+        // Among many tiles, a bad start costs less than this look.
+        let tile = u64::from(block.threads() * R::ITEMS);
+        let matters = tile < work.len && work.len <= 8 * tile;
+        let work = Search { ends_better: matters && self.ends_better(&work, k), ..work };
         let is_asked = lane <= u32::from(self.stage == TopStage::Parts);
         Seen { work, exists: is_asked && (work.len > 0 || self.stage == TopStage::Sample), is_past }
     }
