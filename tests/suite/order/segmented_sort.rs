@@ -69,6 +69,47 @@ fn small_inputs_in_any_form_are_placed_by_counting() -> Result<()> {
 }
 
 #[test]
+fn small_segments_are_sorted_by_warps_unless_one_piece_is_longer() -> Result<()> {
+    let (stream, emulated) = (tiny_stream(), emulator(|_| {}));
+    emulated.set_tuning(Some(tiny_tuning(2)));
+    for (stream, longest) in [(&stream, 9), (&stream, 64), (&stream, 65), (&emulated, 64)] {
+        let lengths = (0..300).map(|k| if k % 50 < 5 { longest } else { k * k % 7 });
+        let ends = lengths.scan(2, |end, len| {
+            *end += len;
+            Some(*end as u32)
+        });
+        let offsets = Vec::from_iter([2].into_iter().chain(ends));
+        let ranges = Vec::from_iter(offsets.windows(2).map(|it| it[0] as usize..it[1] as usize));
+        let (offsets, every_other) =
+            (stream.upload(&offsets)?, Vec::from_iter(ranges.iter().step_by(2).cloned()));
+        let bounds = |bound: fn(&Range<usize>) -> usize| {
+            stream.upload(&Vec::from_iter(every_other.iter().map(|it| bound(it) as u64)))
+        };
+        let (begins, ends) = (bounds(|it| it.start)?, bounds(|it| it.end)?);
+        let forms = [
+            (Segments::offsets(&offsets), &ranges),
+            (Segments::ranges(&begins, &ends), &every_other),
+        ];
+        for ((segments, ranges), gap) in forms.into_iter().flat_map(|form| [(form, 3), (form, 400)])
+        {
+            let keys = varied::<f64>(gap as u64, ranges[ranges.len() - 1].end + 6 + gap);
+            let (input, mut indices) =
+                (stream.upload(&keys)?, Guarded::output(stream, 1, keys.len()));
+            DeviceSegmentedSort::indices(
+                stream,
+                &input,
+                segments,
+                indices.slice_mut(),
+                options(false),
+            )?;
+            indices.expect(stream, &sorted_segments(&keys, ranges, false).indices);
+        }
+    }
+    assert_eq!(emulated.device().probe("longest segment of a warp's sort"), Some(64));
+    Ok(())
+}
+
+#[test]
 fn values_of_any_size_follow_keys_that_are_sorted_by_some_bits() {
     check(30, (shapes(), 0..=32_u32, 0..=32_u32), |setup, (shape, a, b)| {
         let stream = &setup.stream();

@@ -3,7 +3,7 @@
 use warpfold_device::instantiate;
 use warpfold_device::internal::order::{
     CountPlaces, DecodeRuns, ListRows, PickSorted, Relayout, SearchSegments, SelectRanks,
-    SortSegments, SurveyCuts, TopByBlock, TopByWarp, WideRow,
+    SortByWarp, SortSegments, SurveyCuts, TopByBlock, TopByWarp, WideRow,
 };
 
 use super::lines;
@@ -11,6 +11,7 @@ use crate::Primitives;
 
 lines!("sort_segments_", SortSegments<T>; "narrow" => u64, "wide" => WideRow);
 lines!("count_places_", CountPlaces<T>; "narrow" => u64, "wide" => WideRow);
+lines!("sort_by_warp_", SortByWarp<T>; "narrow" => u64, "wide" => WideRow);
 lines!("top_by_block_", TopByBlock<T>; "narrow" => u64, "wide" => WideRow);
 lines!("list_rows_", ListRows<T>; "narrow" => u64, "wide" => WideRow);
 lines!("top_by_warp_", TopByWarp<T>; "narrow" => u64, "wide" => WideRow);

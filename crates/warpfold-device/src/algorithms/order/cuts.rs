@@ -6,13 +6,15 @@
 
 use core::ops::Range;
 
+use super::COUNTED;
 use crate::grid::{Indices, Length, Segments, tasks};
 use crate::simt::Global;
 use crate::thread::{div_rem, partition_point};
 use crate::{Block, Kernel};
 
-/// The words of a survey before its table: whether an offset is wrong, and the longest long segment.
-pub const SURVEY_WORDS: u64 = 2;
+/// The words of a survey before its table: whether an offset is wrong, the longest long segment, and
+/// whether any piece has more than [`COUNTED`] items.
+pub const SURVEY_WORDS: u64 = 3;
 
 /// How many pieces weigh as much as an item, where short ones are shared out.
 pub const PIECES_AN_ITEM: u64 = 16;
@@ -77,6 +79,15 @@ impl Cuts {
     #[inline(always)]
     pub(crate) fn are_wrong(&self) -> bool {
         !self.survey.is_null() && self.survey.load(0) != 0
+    }
+
+    /// Whether no piece has more than [`COUNTED`] items.
+    #[inline(always)]
+    pub(super) fn are_all_short(&self) -> bool {
+        match self.survey.is_null() {
+            true => self.segments.fixed_len <= COUNTED.into(),
+            false => self.survey.load(2) == 0,
+        }
     }
 
     /// Reports lengths beyond their capacities, which [`reread`](Self::reread) does not. Returns whether
@@ -250,12 +261,26 @@ impl SurveyCuts {
             block.sync();
         }
         let mut is_wrong = !self.any_wrong.is_null() && self.any_wrong.load(0) != 0;
+        let mut longest = 0;
         for segment in tasks::of_thread(block, offsets.count) {
             let items = offsets.segment(segment);
+            longest = longest.max(items.end - items.start);
             is_wrong |= items.is_empty() && offsets.is_wrong(segment);
-            if items.end - items.start > self.cuts.part_items {
-                survey.fetch_max(1, items.end - items.start);
-            }
+        }
+        if longest > self.cuts.part_items {
+            survey.fetch_max(1, longest);
+        }
+        let pieces = self.cuts.reread();
+        for gap in tasks::of_thread(block, if pieces.are_ranges() { offsets.count + 1 } else { 2 })
+        {
+            let piece = gap * if pieces.are_ranges() { 2 } else { pieces.count - 1 };
+            longest = longest.max(pieces.start(piece + 1).wrapping_sub(pieces.start(piece)));
+        }
+        if block.warp().ballot(longest > COUNTED.into()) != 0
+            && block.warp().lane() == 0
+            && survey.load_relaxed(2) == 0
+        {
+            survey.store_relaxed(2, 1);
         }
         if is_wrong {
             survey.store_relaxed(0, 1);

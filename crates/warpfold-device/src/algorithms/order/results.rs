@@ -5,8 +5,9 @@ use core::mem::MaybeUninit;
 use super::keys::by_bytes;
 use super::{OrderedKeys, Radix};
 use crate::grid::Indices;
-use crate::simt::{Block, Global, keep_rolled, opaque};
+use crate::simt::{Block, Global, Warp, keep_rolled, opaque};
 use crate::thread::{each, unrolled};
+use crate::warp::WarpCopy;
 
 /// Values that go where their keys do. They move by size alone.
 #[repr(C)]
@@ -35,6 +36,14 @@ impl MovedValues {
         let bytes = u64::from(self.pieces * self.piece_bytes);
         let (from, to) = opaque((self.from.skip(from * bytes), self.to.skip(to * bytes)));
         Self { from, to, ..*self }
+    }
+
+    /// Hints that `len` values from `first` will soon be read, unless they are large.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, warp: Warp, first: u64, len: u32) {
+        let bytes = self.pieces * self.piece_bytes;
+        let len = if bytes <= 32 { len } else { 0 };
+        WarpCopy::prefetch(warp, self.from.skip(first * u64::from(bytes)), len * bytes);
     }
 
     /// Copies value `from(step)` to `to(step)` for each step that `exists`, with all loads in flight together.
@@ -146,14 +155,25 @@ impl OrderResults {
         span: Span,
         placed: impl Fn(u32, bool) -> Placed<W>,
     ) {
-        let mut own = opaque(block.thread());
+        self.write_every((opaque(block.thread()), block.threads()), keys, span, placed);
+    }
+
+    /// The same by `threads` threads, of which this is number `own`.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    pub(super) fn write_every<W: Radix>(
+        &self,
+        (mut own, threads): (u32, u32),
+        keys: &OrderedKeys<W>,
+        span: Span,
+        placed: impl Fn(u32, bool) -> Placed<W>,
+    ) {
         while own < span.len {
             keep_rolled();
-            let nth = |step: u32| own + step * block.threads();
+            let nth = |step: u32| own + step * threads;
             let exists = |step: u32| step == 0 || nth(step) < span.len;
             let placed: [_; 4] = unrolled(|step| placed(nth(step).min(span.len - 1), exists(step)));
             opaque(*self).write(&opaque(*keys), span, &placed, exists);
-            own += 4 * block.threads();
+            own += 4 * threads;
         }
     }
 }

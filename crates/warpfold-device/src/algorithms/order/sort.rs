@@ -34,6 +34,8 @@ pub struct SortSegments<R: KeyRow> {
     pub survey: SurveyCuts,
     pub keys: OrderedKeys<R::Radix>,
     pub results: OrderResults,
+    /// Whether a [`SortByWarp`](super::SortByWarp) has done all, if the pieces are all short.
+    pub follows_warps: bool,
     pub batches: u64,
     pub batch_pieces: u64,
     /// Runs that are sorted have `1 << pass` parts.
@@ -59,7 +61,7 @@ impl<R: KeyRow> Kernel for SortSegments<R> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
         limit_registers::<72>();
-        if !self.cuts().check() {
+        if !self.cuts().check() || self.follows_warps && self.cuts().are_all_short() {
             return;
         }
         match self.stage {

@@ -4,7 +4,8 @@ use core::ops::Range;
 
 use super::chores::{Seen, Turn, each_chore};
 use super::cuts::{Border, CutPieces, LongPart};
-use super::results::{Placed, Span};
+use super::heads::{COUNTED, Heads, placed_by_counting};
+use super::results::Span;
 use super::{KeyRow, SortSegments};
 use crate::algorithms::merge_tiles::{MergedItems, first_position, write_tile};
 use crate::block::BlockMergeSort;
@@ -12,10 +13,6 @@ use crate::simt::{LANES, keep_rolled, opaque};
 use crate::thread::{each, unrolled};
 use crate::warp::{Comparator, WarpCopy, WarpReduce};
 use crate::{Block, Global, Shared};
-
-/// In segments up to this length, an item finds its place by counting those before it, and none is
-/// moved in shared memory. That pays for four times the length if a thread has at most two items.
-const COUNTED: u32 = 64;
 
 /// What a block sorts at once: whole pieces, or a part of one.
 #[derive(Clone, Copy)]
@@ -112,15 +109,10 @@ impl<R: KeyRow> SortSegments<R> {
         if is_part {
             return write_tile(block, sort, self.even.skip(first), len);
         }
-        // Rows of earlier segments all precede a row, and those of later ones do not.
-        let last_start = if span == 0 { 0 } else { block.threads() * N as u32 - span };
-        let whole = Span { source: first, first, len };
+        let (whole, rows) =
+            (Span { source: first, first, len }, (sort.at(0), block.threads() * N as u32));
         self.results.write_all(block, &self.keys, whole, |position, is_new| {
-            let row = sort.get(position);
-            let (head, radix, index) = row.tile_parts();
-            let start = if span == 0 { position } else { head.min(last_start) };
-            let rank = start + row.rank_among(sort.at(start), if is_new { span } else { 0 });
-            Placed { radix, source: (head + index).into(), index: index.into(), rank }
+            placed_by_counting(rows, position, span, is_new)
         });
     }
 
@@ -144,10 +136,13 @@ impl<R: KeyRow> SortSegments<R> {
             return 0;
         }
         let longest = mark_heads::<N>(block, pieces, batch, heads);
-        each_own_head::<N>(block, heads, |row, head| {
+        let (warp, heads) = (block.warp(), Heads(heads));
+        let first_word = opaque(warp.index()) * N as u32;
+        heads.each::<N>(warp, first_word, heads.last_before(warp, first_word), |row, head| {
             let made = R::in_tile(head, radixes[row as usize], own + row * LANES - head);
             rows.store(row * LANES, if row * LANES < left { made } else { R::LAST });
         });
+        // Counting pays for four times the length if a thread has at most two items.
         let most = if batch.len <= 2 * block.threads() { 4 * COUNTED } else { COUNTED };
         if longest <= most { longest.next_multiple_of(4) } else { 0 }
     }
@@ -177,13 +172,12 @@ impl<R: KeyRow> SortSegments<R> {
 
     #[inline(always)]
     fn prefetch(&self, block: &Block, &Batch { first, len, pieces: (start, end), .. }: &Batch) {
-        let (values, segments) = (self.results.values, self.cuts().segments);
+        let segments = self.cuts().segments;
         let prefetch = |array: Global<u8>, bytes: u32, first: u64, len: u32| {
-            let len = if bytes <= 32 { len } else { 0 };
             WarpCopy::prefetch(block.warp(), array.skip(first * u64::from(bytes)), len * bytes);
         };
         prefetch(self.keys.array, self.keys.bytes, first, len);
-        prefetch(values.from, values.pieces * values.piece_bytes, first, len);
+        self.results.values.prefetch(block.warp(), first, len);
         if !segments.offsets.is_none() && segments.begins.is_none() {
             // The first and the last piece are gaps, which have no offset of their own.
             let count = (end - start).saturating_sub(1).min(len.into()) as u32;
@@ -192,8 +186,7 @@ impl<R: KeyRow> SortSegments<R> {
     }
 }
 
-/// Sets a bit for each position at which a segment starts, and returns the greatest length. Every item of
-/// a gap is a segment. `heads` has a word more than those bits.
+/// Sets the [`Heads`], which have a word more than their bits, and returns the greatest length.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 fn mark_heads<const N: usize>(
     block: &Block,
@@ -211,16 +204,9 @@ fn mark_heads<const N: usize>(
     let mut piece = batch.pieces.0 + u64::from(thread);
     while piece < batch.pieces.1 {
         keep_rolled();
-        let (mut head, mut end) = (position(piece), position(piece + 1));
-        if !pieces.is_gap(piece) {
-            (longest, end) = (longest.max(end - head), end.min(head + 1));
-        }
-        while head < end {
-            keep_rolled();
-            let count = (end - head).min(LANES - head % LANES);
-            heads.fetch_or(head / LANES, u32::MAX >> (LANES - count) << (head % LANES));
-            head += count;
-        }
+        let (items, is_gap) = (position(piece)..position(piece + 1), pieces.is_gap(piece));
+        longest = if is_gap { longest } else { longest.max(items.end - items.start) };
+        Heads(heads).mark(items, is_gap);
         piece += u64::from(block.threads());
     }
     let longest = WarpReduce::reduce(block.warp(), longest, u32::max);
@@ -229,26 +215,4 @@ fn mark_heads<const N: usize>(
     }
     block.sync();
     heads.load(words)
-}
-
-/// Calls `visit` with each of this lane's rows, and the last head at or before its position there.
-#[cfg_attr(target_arch = "nvptx64", inline(always))]
-fn each_own_head<const N: usize>(block: &Block, heads: Shared<u32>, visit: impl Fn(u32, u32)) {
-    let (warp, first_word) = (block.warp(), opaque(block.warp().index()) * N as u32);
-    let last_of = |word: u32, bits: u32, earlier: u32| {
-        if bits == 0 { earlier } else { word * LANES + (bits | 1).ilog2() }
-    };
-    let (mut word, mut last) = (warp.lane(), 0);
-    while word < first_word {
-        keep_rolled();
-        (last, word) = (last_of(word, heads.load(word), last), word + LANES);
-    }
-    let mut last = WarpReduce::reduce(warp, last, u32::max);
-    let up_to_lane = u32::MAX >> (LANES - 1 - warp.lane());
-    unrolled::<(), N>(|row| {
-        let word = first_word + row;
-        let head = last_of(word, heads.load(word) & up_to_lane, last);
-        last = warp.shuffle(head, LANES - 1);
-        visit(row, head);
-    });
 }

@@ -169,7 +169,11 @@ impl<'a> Job<'a> {
 
     /// The most pieces that the groups and the gaps around them can be.
     pub fn most_pieces(&self) -> u64 {
-        if self.segments.segments.begins.is_none() { self.groups + 2 } else { 2 * self.groups + 1 }
+        match self.segments.segments.begins.is_none() {
+            _ if self.is_even() => self.groups,
+            true => self.groups + 2,
+            false => 2 * self.groups + 1,
+        }
     }
 
     pub fn mean_len(&self) -> u64 {

@@ -4,15 +4,17 @@ use std::ops::Range;
 
 use warpfold_device::grid::{Indices, Length};
 use warpfold_device::internal::order::{
-    CountPlaces, Cuts, KeyRow, OrderResults, PickSorted, RowLists, SortSegments, SortStage,
-    WantedRanks, WideRow,
+    COUNTED, CountPlaces, Cuts, KeyRow, OrderResults, PickSorted, RowLists, SortByWarp,
+    SortSegments, SortStage, WantedRanks, WideRow,
 };
+use warpfold_device::simt::LANES;
 use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
 
-use super::job::{Job, null};
+use super::job::{Job, blocks, null};
 use super::survey::Survey;
 use crate::families::segments::Overlap;
+use crate::launch::Grid;
 use crate::{Result, Segments};
 
 /// The blocks that share a multiprocessor.
@@ -37,7 +39,7 @@ impl Job<'_> {
 
     fn sort_rows<R: KeyRow>(&self, order: &Order, results: OrderResults) -> Result<Survey>
     where
-        Primitives: Compiled<SortSegments<R>> + Compiled<CountPlaces<R>>,
+        Primitives: Compiled<SortSegments<R>> + Compiled<CountPlaces<R>> + Compiled<SortByWarp<R>>,
     {
         if let Some(survey) = self.count_keys::<R>(None, order, results)? {
             return Ok(survey);
@@ -55,7 +57,14 @@ impl Job<'_> {
         }
         survey.make(self.call)?;
         // With no items, no memory bounds the number of groups.
-        if len > 0 {
+        if len == 0 {
+            return Ok(survey);
+        }
+        kernel.follows_warps = self.mean_len() <= COUNTED.into();
+        if kernel.follows_warps {
+            self.sort_by_warps(&kernel)?;
+        }
+        if !(kernel.follows_warps && self.is_even()) {
             let passes = passes_for(self.longest(), tile);
             let spare = |is_needed| if is_needed { self.scratch::<R>(len) } else { Ok(null()) };
             (kernel.even, kernel.odd) = (spare(passes > 0)?, spare(passes > 1)?);
@@ -63,6 +72,20 @@ impl Job<'_> {
             self.launch_sort(kernel, likely, passes)?;
         }
         Ok(survey)
+    }
+
+    fn sort_by_warps<R: KeyRow>(&self, like: &SortSegments<R>) -> Result<()>
+    where
+        Primitives: Compiled<SortByWarp<R>>,
+    {
+        let (pieces, threads) = (self.most_pieces(), self.threads.min(128));
+        let fitting = u64::from(SortByWarp::<R>::HELD) * pieces / self.items.capacity();
+        let height = fitting.clamp(1, LANES.into());
+        let tasks = pieces.div_ceil(height);
+        let (cuts, keys, results) = (like.survey.cuts, like.keys, like.results);
+        let blocks = blocks(self.call, tasks.div_ceil((threads / LANES).into()), !self.is_known());
+        let kernel = SortByWarp::<R> { cuts, keys, results, height: height as u32, tasks };
+        self.call.launch(Primitives, &kernel, Grid::new(blocks, threads))
     }
 
     /// The first stage, with no scratch yet.
@@ -77,6 +100,7 @@ impl Job<'_> {
             survey: survey.kernel,
             keys: self.keys(order.bits.clone(), order.is_descending),
             results,
+            follows_warps: false,
             batches: survey.kernel.batches.saturating_sub(1),
             batch_pieces: 0,
             pass: 0,
