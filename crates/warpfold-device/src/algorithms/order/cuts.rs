@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::COUNTED;
 use crate::grid::{Indices, Length, Segments, tasks};
-use crate::simt::Global;
+use crate::simt::{Global, keep_rolled, opaque};
 use crate::thread::{div_rem, partition_point};
 use crate::{Block, Kernel};
 
@@ -263,6 +263,7 @@ impl SurveyCuts {
         let mut is_wrong = !self.any_wrong.is_null() && self.any_wrong.load(0) != 0;
         let mut longest = 0;
         for segment in tasks::of_thread(block, offsets.count) {
+            keep_rolled();
             let items = offsets.segment(segment);
             longest = longest.max(items.end - items.start);
             is_wrong |= items.is_empty() && offsets.is_wrong(segment);
@@ -270,9 +271,10 @@ impl SurveyCuts {
         if longest > self.cuts.part_items {
             survey.fetch_max(1, longest);
         }
-        let pieces = self.cuts.reread();
+        let pieces = opaque(self.cuts).reread();
         for gap in tasks::of_thread(block, if pieces.are_ranges() { offsets.count + 1 } else { 2 })
         {
+            keep_rolled();
             let piece = gap * if pieces.are_ranges() { 2 } else { pieces.count - 1 };
             longest = longest.max(pieces.start(piece + 1).wrapping_sub(pieces.start(piece)));
         }
@@ -292,7 +294,7 @@ impl Kernel for SurveyCuts {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
         self.check_offsets(block);
-        let (pieces, survey) = (self.cuts.read(), self.cuts.survey);
+        let (pieces, survey) = (opaque(self.cuts).read(), self.cuts.survey);
         for task in tasks::of_thread(block, pieces.windows() + 1 + self.batches) {
             if let Some(window) = task.checked_sub(self.batches) {
                 survey.store(SURVEY_WORDS + window, pieces.piece_at(window * self.cuts.part_items));
