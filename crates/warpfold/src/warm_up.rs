@@ -16,7 +16,7 @@ impl Device {
     /// wait for the whole card. Compiled kernels serve every `Device` of the card and tier.
     ///
     /// `rehearse` runs on an emulator that stands for this card, so give it short inputs of its own.
-    /// Where a call picks its kernel by the data, as a sparse product does, give it such data. Sorts and
+    /// Where a call picks its kernel by the data, as a sparse product does, give it such data. Sorts, top-k and
     /// segmented calls have other kernels for short inputs.
     ///
     /// ```

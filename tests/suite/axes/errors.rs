@@ -91,3 +91,12 @@ fn rows_whose_length_is_on_the_device_are_still_segments() -> Result<()> {
     assert_eq!(stream.download(&sums)?, [2, 1, 0]);
     Ok(())
 }
+
+#[test]
+fn one_row_may_have_any_leading_dimension() -> Result<()> {
+    let (stream, columns) = (stream(), ArrayAxis::new(&[1, 100], 0)?.leading_dimension(1 << 62)?);
+    let (items, mut sums) = (stream.filled(100, 2.0_f32)?, stream.zeroed::<f32>(100)?);
+    DeviceReduce::along(&stream, &items, columns, &mut sums, Sum, None)?;
+    assert_eq!(stream.download(&sums)?, [2.0; 100]);
+    Ok(())
+}

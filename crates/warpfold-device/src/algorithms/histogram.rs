@@ -206,7 +206,8 @@ impl<T: Binned> CountBins<T> {
         let head = len.min(self.items.address().wrapping_neg() % 16 / size_of::<T>() as u64);
         let vector_items = (size_of::<V>() / size_of::<T>()) as u64;
         let tile_items = u64::from(block.threads()) * N as u64 * vector_items;
-        let tiles = if is_wanted { (len - head) / tile_items.max(1) } else { 0 };
+        let tiles =
+            if is_wanted { ((len - head) / tile_items.max(1)).min(1 << 31) as u32 } else { 0 };
         Batches {
             block,
             vectors: self.items.skip(head).cast(),
@@ -225,7 +226,8 @@ struct Batches<'a, V, const N: usize> {
     vectors: Global<V>,
     vector_items: u64,
     head: u64,
-    tiles: u64,
+    /// In 32 bits, or the loop over them would spill registers.
+    tiles: u32,
     tile_items: u64,
     len: u64,
 }
@@ -234,30 +236,32 @@ impl<V: Copy, const N: usize> Batches<'_, V, N> {
     /// Gives `visit` the index of the thread's first item in each tile too.
     #[inline(always)]
     fn each(&self, mut visit: impl FnMut(u64, [V; N])) {
-        let threads = u64::from(self.block.threads());
-        for tile in tasks::of_block(self.block, self.tiles) {
+        let (threads, mut tile) = (self.block.threads(), self.block.index());
+        while tile < self.tiles {
             keep_rolled();
-            let first = tile * N as u64 * threads + u64::from(self.block.thread());
+            let first =
+                u64::from(tile) * u64::from(N as u32 * threads) + u64::from(self.block.thread());
             let vectors =
-                unrolled(|row| self.vectors.load_vector(first + u64::from(row) * threads));
-            self.prefetch(tile + u64::from(self.block.count()));
+                unrolled(|row| self.vectors.load_vector(first + u64::from(row * threads)));
+            tile += self.block.count();
+            self.prefetch(tile);
             visit(self.head + first * self.vector_items, vectors);
         }
     }
 
     #[inline(always)]
-    fn prefetch(&self, tile: u64) {
+    fn prefetch(&self, tile: u32) {
         let (warp, vectors) = (self.block.warp(), N as u32 * self.block.threads());
         // With 64 bytes a thread, enough are on their way as it is.
         if N * size_of::<V>() < 64 && opaque(warp.index()) == 0 && tile < self.tiles {
-            let from = self.vectors.skip(tile * u64::from(vectors)).cast();
+            let from = self.vectors.skip(u64::from(tile) * u64::from(vectors)).cast();
             WarpCopy::prefetch(warp, from, vectors * size_of::<V>() as u32);
         }
     }
 
     #[inline(always)]
     fn each_left_over(&self, visit: impl Fn(u64)) {
-        let taken = self.tiles * self.tile_items;
+        let taken = u64::from(self.tiles) * self.tile_items;
         for index in tasks::of_thread(self.block, self.len - taken) {
             keep_rolled();
             visit(if index < self.head { index } else { index + taken });

@@ -57,8 +57,8 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         if !has_gaps {
             stream.zero(items.reborrow().slice(..runs * run)?)?;
         }
-        // SAFETY: the matrix is valid and has the view's shape. Only a canonical one is written by
-        // several threads a line, and its entries all have places of their own.
+        // SAFETY: the matrix is valid and has the view's shape. Several threads write a line only
+        // if its entries have places of their own, or are in groups of which each has one writer.
         unsafe {
             stream.enqueue(|call| {
                 let (matrix, items) = (self.bind(call)?.matrix, call.write("dense", items)?);

@@ -69,7 +69,7 @@ impl ClassifyRows {
         let teams = Teams::covering(lists, LISTS).count().trailing_zeros();
         let are_alike = 2 * products >= lists * longest;
         (longest <= LONGEST_LIST && (lists <= FEW_LISTS || are_alike))
-            .then_some((8 * ((products as u32 | 1).leading_zeros() - 1) + teams) as u8)
+            .then(|| (8 * ((products as u32 | 1).leading_zeros() - 1) + teams) as u8)
     }
 }
 

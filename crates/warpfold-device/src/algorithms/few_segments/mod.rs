@@ -4,6 +4,7 @@
 //! So there is one launch, and no search: a *team* of warps owns each segment. One that is too long
 //! for that is left to the first blocks, the *helpers*. Each of those looks through all segments,
 //! and ends at once if none is long. Otherwise their warps take equal shares of the long ones.
+//! The shortest scans have no teams, but a thread for every four items.
 #![allow(missing_docs, reason = "the fields are internal, and only the host crate uses them")]
 
 mod bounds;

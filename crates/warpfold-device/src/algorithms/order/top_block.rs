@@ -62,7 +62,7 @@ struct Search {
     len: u64,
     /// The first candidate that it writes or reads.
     candidate: u64,
-    /// Whether its last row comes before its first, as in keys that are sorted the other way.
+    /// Whether its end looks better than its start, as in keys that are sorted the other way.
     ends_better: bool,
 }
 
@@ -110,11 +110,11 @@ impl<R: KeyRow> TopByBlock<R> {
             }
             false => self.search(&pieces, task, lane == 0, k.into()),
         };
+        let is_asked = lane <= u32::from(self.stage == TopStage::Parts);
         // Among many tiles, a bad start costs less than this look.
         let tile = u64::from(block.threads() * R::ITEMS);
-        let matters = tile < work.len && work.len <= 8 * tile;
+        let matters = is_asked && tile < work.len && work.len <= 8 * tile;
         let work = Search { ends_better: matters && self.ends_better(&work, k), ..work };
-        let is_asked = lane <= u32::from(self.stage == TopStage::Parts);
         Seen { work, exists: is_asked && (work.len > 0 || self.stage == TopStage::Sample), is_past }
     }
 

@@ -49,7 +49,7 @@ pub fn plan(
     tuning.check()?;
     // Strips that are not whole words are copied through registers, and then only more blocks hide the loads.
     let are_strips = lines.inner * FEWEST_CUT_MEMBERS > tuning.threads.into();
-    if are_strips && !(lines.step_stride * item_bytes as u64).is_multiple_of(4) {
+    if are_strips && !lines.step_stride.wrapping_mul(item_bytes as u64).is_multiple_of(4) {
         tuning.shared_bytes = tuning.shared_bytes.min(UNALIGNED_SHARED_BYTES);
     }
     let trees = Trees { count: 0, leaves: 1, width: 0, shift: 1 };

@@ -60,7 +60,8 @@ pub(super) fn sort<K: Element, A: Pod, B: Pod>(
     extents.extend(first.iter().flat_map(Array::extents));
     extents.extend(second.iter().flat_map(Array::extents));
     // SAFETY: every array has the length, and a pass writes a permutation of its input to another
-    // array: the digits that it ranks are those that the histogram counted.
+    // array: the digits that it ranks are those that the histogram counted. So does counting, since
+    // a key and its index are unlike any other.
     unsafe {
         stream.enqueue(|call| {
             let (length, keys) = (call.length(&extents)?, keys.resolve(call)?);

@@ -25,7 +25,7 @@ const WAVE_TILES: u32 = 28 << 10;
 /// The same within 144 MiB, for a [`VAST`] capacity, where a wave is a launch that may well be idle.
 const VAST_WAVE_TILES: u32 = 1 << 16;
 
-/// Up to this many keys, one block does every pass sooner than a launch for each would.
+/// Up to this many keys, one launch may do the whole sort sooner than one for each pass would.
 const SHORT: u64 = 12 << 10;
 
 /// From this capacity, a length on the device may leave so many tiles empty that starting a block
