@@ -9,6 +9,7 @@ use warpfold_sparse::{Csr, IndexBase, Value};
 
 use crate::bench::Bench;
 use crate::data::{Item, Pattern};
+use crate::dice::Dice;
 
 /// Rows are made in blocks of this many, each with a seed of its own.
 const BLOCK_ROWS: usize = 256;
@@ -44,6 +45,19 @@ pub enum Structure {
 }
 
 impl Structure {
+    /// A square matrix of up to about `most` entries, and its name.
+    pub fn draw(dice: &mut Dice, most: usize) -> (String, Self) {
+        let entries = dice.size(1 << 8..=most);
+        let side = |each: usize| ((entries / each) as f64).cbrt() as usize;
+        let (kind, structure) = dice.pick(&[
+            ("7-point", Self::Stencil(side(7))),
+            ("27-point", Self::FullStencil(side(27))),
+            ("random", Self::SquareRandom(entries / 16)),
+            ("power-law", Self::SquarePowerLaw(entries / 8)),
+        ]);
+        (format!("{kind}/{}", structure.shape(false).0), structure)
+    }
+
     /// The numbers of rows and columns.
     fn shape(self, smoke: bool) -> (usize, usize) {
         let (rows, cols) = match self {

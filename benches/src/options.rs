@@ -57,6 +57,12 @@ pub enum Mode {
     FirstCall,
 }
 
+impl Mode {
+    pub fn times_peers(self) -> bool {
+        matches!(self, Self::Table | Self::Sweep)
+    }
+}
+
 /// The values to try for the fields of `Tuning`.
 #[derive(Args)]
 #[command(next_help_heading = "The grid of tune (lists with commas)")]

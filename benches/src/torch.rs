@@ -8,14 +8,14 @@ use anyhow::{Context, Result};
 use libloading::library_filename;
 
 use crate::message::Message;
-use crate::options::{Mode, Options};
+use crate::options::Options;
 
 /// It ends when its input does, with this process. None if it was not wanted, or has failed.
 static SERVER: Mutex<Option<std::io::Result<Child>>> = Mutex::new(None);
 
 /// Starts it early, since it takes seconds to load.
 pub fn start(options: &Options) {
-    if options.smoke || ![Mode::Table, Mode::Sweep].contains(&options.mode) {
+    if options.smoke || !options.mode.times_peers() {
         return;
     }
     let mut python = Command::new(std::env::var_os("WARPFOLD_TORCH").unwrap_or("python3".into()));

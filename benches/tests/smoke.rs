@@ -44,7 +44,9 @@ fn a_seed_draws_the_same_cases_of_every_family_and_they_run() {
     let list = |seed| benches(&format!("list --seed {seed} --cases 80")).1;
     let (names, (succeeded, text)) = (list(1), benches("sweep --seed 1 --cases 80"));
     assert!(names == list(1) && names != list(2) && names.lines().count() == 80);
-    for family in ["scan", "reduce", "segmented-scan", "by-key", "select", "sort", "transform"] {
+    for family in
+        ["scan", "reduce", "segmented-scan", "by-key", "select", "sort", "transform", "algebra"]
+    {
         assert!(names.lines().any(|name| name.starts_with(family)), "{family}");
     }
     assert!(succeeded && text.contains("80 rows in"), "{text}");

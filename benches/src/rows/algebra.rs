@@ -10,6 +10,8 @@ use warpfold_sparse::{
 use crate::bench::{Bench, Work};
 use crate::case::Case;
 use crate::data::{Item, Pattern};
+use crate::dice::Dice;
+use crate::job::ANY_CASE;
 use crate::matrices::Structure;
 use crate::message::Message;
 use crate::options::Mode;
@@ -65,6 +67,26 @@ pub fn rows() -> Vec<Row> {
     rows
 }
 
+/// The matrices are small enough for cuSPARSE to square them.
+pub fn draw(dice: &mut Dice) -> Row {
+    let ((matrix, structure), cols) = (Structure::draw(dice, 1 << 23), dice.size(2..=256));
+    let others: [(&str, Body); 3] = [
+        ("matmul", square),
+        ("add", symmetrise),
+        ("solve", |bench, structure| solve(bench, structure, false)),
+    ];
+    match dice.pick(&[None, Some(others[0]), Some(others[1]), Some(others[2])]) {
+        Some((family, body)) => {
+            Row::new(format!("algebra/{family}/{matrix}"), ANY_CASE, move |bench| {
+                body(bench, structure)
+            })
+        }
+        None => Row::new(format!("algebra/spmm/{cols}/{matrix}"), ANY_CASE, move |bench| {
+            spmm(bench, structure, cols)
+        }),
+    }
+}
+
 /// A matrix as a peer's arguments.
 fn arguments<T: Value>(bench: &Bench, a: &Matrix<T>) -> Result<Vec<u64>> {
     let values = bench.address(a.values().expect("it is no pattern"))?;
@@ -90,7 +112,7 @@ fn timed(
     ours: Work,
     peer: Option<(&str, Work)>,
 ) -> Result<Option<Outcome>> {
-    if bench.options.mode != Mode::Table {
+    if !bench.options.mode.times_peers() {
         return Ok(None);
     }
     let peer = peer.map(|(name, work)| anyhow::Ok((name.to_owned(), bench.sample(name, work)?)));
@@ -181,7 +203,7 @@ fn combine(
     stream.release_scratch();
     let (c, scratch) = (ours()?, stream.scratch_bytes());
     let (bytes, ours) = (a.bytes() + b.bytes() + c.bytes(), &mut || Ok(ours().map(drop)?));
-    if bench.options.smoke || bench.options.mode != Mode::Table {
+    if bench.options.smoke || !bench.options.mode.times_peers() {
         return timed(bench, bytes, ours, None);
     }
     let (offsets, indices) = (stream.zeroed::<i32>(c.rows() + 1)?, stream.zeroed::<i32>(c.nnz())?);
@@ -212,9 +234,11 @@ fn combine(
     // SAFETY: the function takes no arguments.
     let theirs = unsafe { bench.function(PEERS, "free_scratch")?.call_with((0, 0), &[]) }? as u64;
     let [result, ours, theirs] = [c.bytes(), scratch, theirs].map(|bytes| bytes / 1_000_000);
-    Message::Line.send(format!(
-        "({c:?}: {result} MB, with {ours} MB of our scratch, or {theirs} MB of the peer's)"
-    ));
+    if bench.options.mode == Mode::Table {
+        Message::Line.send(format!(
+            "({c:?}: {result} MB, with {ours} MB of our scratch, or {theirs} MB of the peer's)"
+        ));
+    }
     outcome
 }
 

@@ -37,7 +37,12 @@ const DRAWS: &[fn(&mut Dice) -> Row] = &[
     histogram::draw,
     transform::draw,
     axes::draw,
+    draw_sparse,
 ];
+
+fn draw_sparse(dice: &mut Dice) -> Row {
+    dice.pick(&[spmv::draw, algebra::draw, algebra::draw])(dice)
+}
 
 /// More cases than any sweep takes, so that a narrow filter still finds its share.
 const DRAWN: usize = 100_000;

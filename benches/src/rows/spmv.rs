@@ -9,6 +9,8 @@ use warpfold_sparse::{CsrView, PlanOptions, SpmvPlan, Value};
 use crate::bench::Bench;
 use crate::case::Case;
 use crate::data::{Item, Pattern};
+use crate::dice::Dice;
+use crate::job::ANY_CASE;
 use crate::matrices::Structure;
 use crate::message::Message;
 use crate::options::Mode;
@@ -29,13 +31,14 @@ const MATRICES: [(&str, Structure); 9] = [
 
 type Body = fn(&Bench, Structure, bool) -> Result<Option<Outcome>>;
 
+const TYPES: [(&str, Body); 3] =
+    [("f64", product::<f64, i32>), ("f32", product::<f32, i32>), ("i64", product::<f64, i64>)];
+
 pub fn rows() -> Vec<Row> {
-    let types: [(&str, Body); 3] =
-        [("f64", product::<f64, i32>), ("f32", product::<f32, i32>), ("i64", product::<f64, i64>)];
     let mut rows = Vec::new();
     for (matrix, structure) in MATRICES {
         for (family, planned, goal) in [("spmv", false, 1.05), ("spmv-plan", true, 1.4)] {
-            rows.extend(types.map(|(types, body)| {
+            rows.extend(TYPES.map(|(types, body)| {
                 let is_regular = ["stencil", "band"].contains(&matrix) && types == "f64";
                 let floor = if planned && is_regular { 1.05 } else { 0.9 };
                 let (name, targets) =
@@ -45,6 +48,11 @@ pub fn rows() -> Vec<Row> {
         }
     }
     rows
+}
+
+pub fn draw(dice: &mut Dice) -> Row {
+    let ((matrix, structure), (types, body)) = (Structure::draw(dice, 1 << 26), dice.pick(&TYPES));
+    Row::new(format!("spmv/{types}/{matrix}"), ANY_CASE, move |bench| body(bench, structure, false))
 }
 
 fn product<T: Item + Value, I: Index>(

@@ -83,6 +83,20 @@ pub fn rows() -> Vec<Row> {
 }
 
 pub fn draw(dice: &mut Dice) -> Row {
+    dice.pick(&[draw_top, draw_top, draw_top, draw_sample])(dice)
+}
+
+/// The host checks each draw, so the logits are few enough for it.
+fn draw_sample(dice: &mut Dice) -> Row {
+    let len = dice.size(1 << 8..=1 << 25);
+    let row_len = dice.size(8..=len.min(1 << 18));
+    let rows = len / row_len;
+    Row::new(format!("sample/top-p/{rows}x{row_len}"), ANY_CASE, move |bench| {
+        sample(bench, rows, row_len)
+    })
+}
+
+fn draw_top(dice: &mut Dice) -> Row {
     let (dtype, len, data) = (dice.dtype(), dice.len(), dice.data());
     let short = dice.size(8..=len.min(1 << 20));
     let row_len = dice.pick(&[len, short, short]);
