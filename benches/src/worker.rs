@@ -9,6 +9,10 @@ use crate::options::{Mode, Options};
 use crate::row::{Outcome, Row};
 use crate::{table, torch};
 
+/// Whatever is timed just after a row of 40 GB takes 15% longer, so a pause follows a row of more than this.
+const VAST_BYTES: u64 = 16 << 30;
+const PAUSE: std::time::Duration = std::time::Duration::from_secs(1);
+
 /// Runs `rows` until they end or the GPU's context is lost.
 pub fn run(options: &Options, rows: &[Row]) -> Result<()> {
     torch::start(options);
@@ -31,6 +35,10 @@ pub fn run(options: &Options, rows: &[Row]) -> Result<()> {
                 }
                 Message::Record
                     .send(format!("{}\t{peer}\t{gigabytes:.0}\t{device}", cells.join("\t")));
+                if outcome.bytes as u64 > VAST_BYTES {
+                    device.release_memory();
+                    std::thread::sleep(PAUSE);
+                }
             }
             Err(error) if matches!(error.downcast_ref(), Some(Error::OutOfMemory { .. })) => {
                 Message::Line.send(format!("{} skipped: {error:#}", row.name));

@@ -178,13 +178,37 @@ fn a_length_on_the_device_in_a_vast_capacity_sorts() -> Result<()> {
     let mut items = stream.zeroed::<u16>(1 << 23)?;
     let mut waves = warpfold::launch::Tuning::new(256, 48 << 10);
     (waves.group_tiles, waves.wave_tiles) = (2, 4);
-    for (len, tuning) in [(0, None), (70_000, None), (90_000, Some(waves))] {
+    let usual = [0, 1, 4096, 4097, 70_000].map(|len| (len, None));
+    for (len, tuning) in usual.into_iter().chain([(90_000, Some(waves))]) {
         let (mut keys, count) = (any_bits::<u16>(1, len + 1), stream.scalar(len as u64)?);
         stream.copy_from_host(&keys, items.slice_mut(..=len)?)?;
         stream.set_tuning(tuning);
         DeviceRadixSort::keys_in_place(&stream, items.prefix_mut(&count), options(false))?;
         keys[..len].sort();
         assert_same(&stream.download(items.slice(..=len)?)?, &keys);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_small_count_in_a_vast_capacity_may_change_between_replays() -> Result<()> {
+    let (stream, host) = (stream(), any_bits::<u16>(2, 5000));
+    let (mut keys, mut count) = (stream.zeroed::<u16>(1 << 23)?, stream.scalar(0_u64)?);
+    let mut order = stream.zeroed::<u32>(keys.len())?;
+    stream.copy_from_host(&host, keys.slice_mut(..host.len())?)?;
+    let sort = |stream: &Stream| {
+        let (keys, order) = (keys.prefix(&count), order.prefix_mut(&count));
+        DeviceRadixSort::indices(stream, keys, order, options(false))
+    };
+    // SAFETY: the buffers outlive the graph.
+    let graph = unsafe { stream.capture(sort) }?;
+    for len in [1000, 5000, 7] {
+        let mut expected = stream.download(order.slice(..host.len())?)?;
+        expected.splice(..len, 0..len as u32);
+        expected[..len].sort_by_key(|&index| host[index as usize]);
+        stream.copy_from_host(&[len as u64], &mut count)?;
+        stream.replay(&graph)?;
+        assert_same(&stream.download(order.slice(..host.len())?)?, &expected);
     }
     Ok(())
 }

@@ -102,7 +102,7 @@ impl<T: Field> Diagonal<T> {
             in_batches(
                 warp,
                 first..last,
-                |span| self.spans.load(span),
+                |spans| unrolled(|step| self.spans.load(spans[step as usize])),
                 |_, part| sum = sum.plus(part),
             );
             sum = sum.plus(self.sum_lane(warp, row, last * SPAN..end));
@@ -117,7 +117,7 @@ impl<T: Field> Diagonal<T> {
         in_batches(
             warp,
             entries,
-            |entry| self.matrix.structure.column(entry),
+            |entries| self.matrix.structure.columns(entries),
             |entry, column| {
                 if column == row {
                     sum = sum.plus(self.matrix.value(entry));
@@ -128,24 +128,25 @@ impl<T: Field> Diagonal<T> {
     }
 }
 
-/// Visits every 32nd index of a range with what `load` gives for it, 16 loads in flight.
+/// Visits every 32nd index of a range with what `load` gives for it, 8 loads in flight.
+/// With more, the registers leave room for too few warps.
 #[inline(always)]
 fn in_batches<U: Copy>(
     warp: Warp,
     range: Range<u64>,
-    load: impl Fn(u64) -> U,
+    load: impl Fn(&[u64; 8]) -> [U; 8],
     mut visit: impl FnMut(u64, U),
 ) {
     let mut first = range.start + u64::from(warp.lane());
     while opaque(first) < range.end {
-        let index = |step| first + u64::from(step * LANES);
-        let items: [U; 16] = unrolled(|step| load(index(step).min(range.end - 1)));
+        let last = opaque((range.end - 1 - first).min((8 * LANES).into()) as u32);
+        let items = load(&unrolled(|step| first + u64::from((step * LANES).min(last))));
         each(&items, |step, item| {
-            if index(step) < range.end {
-                visit(index(step), item);
+            if step * LANES <= last {
+                visit(first + u64::from(step * LANES), item);
             }
         });
-        first += u64::from(16 * LANES);
+        first += u64::from(8 * LANES);
     }
 }
 

@@ -108,12 +108,14 @@ fn small_long_segments_are_found_among_as_many_as_a_block_can_survey() -> Result
 fn long_segments_are_found_among_more_than_a_warp_looks_at_together() -> Result<()> {
     let mut lengths = vec![256; 1100];
     (lengths[3], lengths[1027], lengths[1099]) = (5000, 4000, 3000);
-    let (stream, emulated) = (stream(), emulator(|_| {}));
-    for (stream, form) in [(&stream, 1), (&emulated, 2)] {
+    let (stream, emulated, by_offsets) = (stream(), emulator(|_| {}), emulator(|_| {}));
+    for (stream, form) in [(&stream, 1), (&emulated, 2), (&by_offsets, 1)] {
         tune(stream, 1);
         reduce_and_scan(stream, 1, (lengths.clone(), form), 3)?;
     }
-    assert!(emulated.device().probe("items of long segments") >= Some(12_000));
+    for stream in [emulated, by_offsets] {
+        assert!(stream.device().probe("items of long segments") >= Some(12_000));
+    }
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! The product of a CSR matrix and a dense one.
 
-use warpfold::launch::Call;
+use warpfold::launch::{Call, Tuning, Tunings};
 use warpfold::{Index, Operand, Result, Stream};
 use warpfold_sparse_kernels::Teams;
 use warpfold_sparse_kernels::dense::Strided;
@@ -15,6 +15,14 @@ const THREADS: u32 = 64;
 const MOST_TASKS: u64 = i32::MAX as u64 * (THREADS / 32) as u64;
 /// The sums of spans may always take this many items.
 const SPAN_ITEMS: u64 = 1 << 22;
+
+/// Bands are made lower until a small product has `min_tiles` of them, since a warp waits for one
+/// batch of its loads after another.
+const SPREAD: Tunings = {
+    let mut tuning = Tuning::new(THREADS, 0);
+    tuning.min_tiles = 4096;
+    Tunings::new(tuning, tuning)
+};
 
 /// How a product is shared among warps. It depends on neither the card nor any address.
 struct Division {
@@ -108,6 +116,9 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
                     scratch.as_mut().map_or(Ok(null()), |room| call.write("scratch", room))?;
                 let spans =
                     Strided { items, rows: spans, cols: panel, row_stride: panel, col_stride: 1 };
+                let least = u64::from(call.tuning(&SPREAD).min_tiles.max(1));
+                let rows_each = (c.rows.saturating_mul(panel / tile) / least).max(1);
+                let height = 1_u32 << rows_each.min(height.into()).ilog2();
                 let steps =
                     [(Step::SumSpans, spans.rows), (Step::SumRows, c.rows.div_ceil(height.into()))];
                 // With no rows, no memory bounds the number of columns.

@@ -46,7 +46,9 @@ impl Schedule {
             let count = rows.div_ceil(rows_each);
             return Self { division: Division::Even, rows, count, size: rows_each, threads };
         }
-        let size = size.max(longest.min(most / 2)).max(longest / MAX_PARTS);
+        // Longer spans take a warp longer, which pays only if they spare the launch that mends rows.
+        let whole = if longest <= most / 2 { longest } else { 0 };
+        let size = size.max(whole).max(longest / MAX_PARTS);
         let division = if longest > size { Division::SplitRows } else { Division::WholeRows };
         Self { division, rows, count: work.div_ceil(size), size, threads }
     }
@@ -102,6 +104,8 @@ mod tests {
         assert_eq!(of(1 << 24, 7 << 24, 7).division, Division::Even);
         assert_eq!(of(1 << 24, 7 << 24, 900).division, Division::WholeRows);
         assert_eq!(of(1 << 24, 7 << 24, 1 << 20).division, Division::SplitRows);
+        assert_eq!(of(8000, 50_000, 900).division, Division::WholeRows);
+        assert_eq!(of(8000, 50_000, 5000).size, CHUNK.into());
         let one_row = of(1, 5 << 30, 5 << 30);
         assert!(one_row.count <= MAX_PARTS + 1 && one_row.count * one_row.size > 5 << 30);
     }

@@ -1,4 +1,4 @@
-//! The one launch that reduces or scans a few segments of a short input, or many long ranges.
+//! The one launch that reduces or scans a few segments of a short input, or many long ones.
 
 use warpfold_device::grid::{Length, LookBack};
 use warpfold_device::internal::Entry;
@@ -25,6 +25,16 @@ const MOST_HELPERS: u32 = 128;
 /// With this many items for each thread of a block in a mean segment, a survey of them all takes no longer
 /// than their reduction.
 const LONG_MEAN: u32 = 8;
+/// Beyond this mean, the card waits for the teams of the longer segments.
+const LONGEST_MEAN: u64 = 1 << 15;
+
+/// The most items of type `I` at which teams reduce long segments by offsets sooner than equal shares do.
+/// Those are bound by instructions for narrow items and wide totals, and else by the memory. The limit
+/// bounds what is lost where the helpers, which reach half of the memory's rate, get all the work.
+pub fn most_by_offsets<I, A>() -> u64 {
+    let is_plain = size_of::<I>() >= 4 && size_of::<A>() <= size_of::<I>();
+    if is_plain { 0 } else { (1 << 29) / size_of::<I>().max(1) as u64 }
+}
 
 /// The most blocks of a scan with a thread for every four items. Each waits for all before it.
 const SHORT_BLOCKS: u32 = 256;
@@ -43,11 +53,12 @@ pub struct Few {
 }
 
 impl Few {
+    /// `by_offsets` is [`most_by_offsets`], for a reduction.
     pub fn new(
         call: &Call,
         items: Length,
         segments: Segments,
-        overlap: Overlap,
+        (overlap, by_offsets): (Overlap, u64),
     ) -> Result<Option<Self>> {
         let tuning = call.tuning(&tunings::FEW_SEGMENTS);
         tuning.check()?;
@@ -64,12 +75,15 @@ impl Few {
         let fits_teams = (1..=most).contains(&count) && len <= most_items;
         // Ranges that fill the card are quicker so than laid end to end. But each block of a
         // scan, and each helper of a reduction, looks at all of them.
-        let fills_card = segments.are_ranges()
-            && count >= most / 4
-            && match overlap {
-                Overlap::Refused => count <= most,
-                Overlap::Allowed => len / count as u64 >= u64::from(LONG_MEAN * threads),
-            };
+        let fills_card = match overlap {
+            Overlap::Refused => segments.are_ranges() && (most / 4..=most).contains(&count),
+            Overlap::Allowed => {
+                let mean = len / count.max(1) as u64;
+                count >= most / 16
+                    && mean >= u64::from(LONG_MEAN * threads)
+                    && (segments.are_ranges() || len <= by_offsets && mean <= LONGEST_MEAN)
+            }
+        };
         // Rows of one length go along an axis, unless one block can scan them.
         let are_rows = segments.rows(items)?.is_some();
         let short_threads = short_threads(&tuning);

@@ -8,7 +8,7 @@ use warpfold_device::internal::few_segments::ReduceFew;
 use warpfold_device::sources::{Load, Ragged, Store, Zip};
 use warpfold_device::{Compiled, Fold, Global, Sink, Source, internal};
 
-use super::few_segments::Few;
+use super::few_segments::{Few, most_by_offsets};
 use super::reduce::Seeds;
 use super::segments::Overlap;
 use super::{axis, tunings};
@@ -58,8 +58,10 @@ impl DeviceSegmentedReduce {
                     one_each(call, output.into(), segments, input.len())?,
                 );
                 let seeds = Seeds::of(call, operator, initial)?;
+                let by_offsets = most_by_offsets::<I, <P::Fold as Fold>::Accumulator>();
                 if let Some(entry) = P::few_reduction()
-                    && let Some(few) = Few::new(call, length, segments, Overlap::Allowed)?
+                    && let Some(few) =
+                        Few::new(call, length, segments, (Overlap::Allowed, by_offsets))?
                 {
                     let (input, output, fold) = (input.cast(), output.cast(), operator.fold());
                     let Seeds { initial, empty } = seeds;

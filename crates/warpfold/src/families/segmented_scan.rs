@@ -95,7 +95,7 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<SegmentedScanO
             options.check(call, operator)?;
             let options = options.resolve_segmented(call, operator.identity())?;
             if let Some(entry) = P::few_scan()
-                && let Some(few) = Few::new(call, length, segments, Overlap::Refused)?
+                && let Some(few) = Few::new(call, length, segments, (Overlap::Refused, 0))?
             {
                 let (input, output, fold) = (input.0, output.0, operator.fold());
                 let Resolved { initial, kind, .. } = options;
