@@ -116,7 +116,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
                     scratch.as_mut().map_or(Ok(null()), |room| call.write("scratch", room))?;
                 let spans =
                     Strided { items, rows: spans, cols: panel, row_stride: panel, col_stride: 1 };
-                let least = u64::from(call.tuning(&SPREAD).min_tiles.max(1));
+                let least = u64::from(call.tuning(&SPREAD).min_tiles.clamp(1, 1 << 20));
                 let rows_each = (c.rows.saturating_mul(panel / tile) / least).max(1);
                 let height = 1_u32 << rows_each.min(height.into()).ilog2();
                 let steps =
