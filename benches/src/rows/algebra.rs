@@ -70,20 +70,14 @@ pub fn rows() -> Vec<Row> {
 /// The matrices are small enough for cuSPARSE to square them.
 pub fn draw(dice: &mut Dice) -> Row {
     let ((matrix, structure), cols) = (Structure::draw(dice, 1 << 23), dice.size(2..=256));
-    let others: [(&str, Body); 3] = [
-        ("matmul", square),
-        ("add", symmetrise),
-        ("solve", |bench, structure| solve(bench, structure, false)),
-    ];
-    match dice.pick(&[None, Some(others[0]), Some(others[1]), Some(others[2])]) {
-        Some((family, body)) => {
-            Row::new(format!("algebra/{family}/{matrix}"), ANY_CASE, move |bench| {
-                body(bench, structure)
-            })
-        }
-        None => Row::new(format!("algebra/spmm/{cols}/{matrix}"), ANY_CASE, move |bench| {
+    let name = |family: &str| format!("algebra/{family}/{matrix}");
+    match dice.pick(&["spmm", "matmul", "add", "solve"]) {
+        "spmm" => Row::new(name(&format!("spmm/{cols}")), ANY_CASE, move |bench| {
             spmm(bench, structure, cols)
         }),
+        "matmul" => Row::new(name("matmul"), ANY_CASE, move |bench| square(bench, structure)),
+        "add" => Row::new(name("add"), ANY_CASE, move |bench| symmetrise(bench, structure)),
+        _ => Row::new(name("solve"), ANY_CASE, move |bench| solve(bench, structure, false)),
     }
 }
 

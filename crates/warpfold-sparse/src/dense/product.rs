@@ -16,18 +16,18 @@ const MOST_TASKS: u64 = i32::MAX as u64 * (THREADS / 32) as u64;
 /// The sums of spans may always take this many items.
 const SPAN_ITEMS: u64 = 1 << 22;
 
-/// Bands are made lower until a small product has `min_tiles` of them, since a warp waits for one
-/// batch of its loads after another.
+/// Only its `min_tiles` counts, for [`Division::height`].
 const SPREAD: Tunings = {
     let mut tuning = Tuning::new(THREADS, 0);
     tuning.min_tiles = 4096;
     Tunings::new(tuning, tuning)
 };
 
-/// How a product is shared among warps. It depends on neither the card nor any address.
+/// How a product is shared among warps. It depends on no address, and on the card only through the tuning.
 struct Division {
     teams: Teams,
-    height: u32,
+    /// The rows in a band of a large product.
+    full_height: u32,
     span_shift: u32,
     /// How many spans are summed apart: none, unless a row has room for one.
     spans: u64,
@@ -50,7 +50,15 @@ impl Division {
         let most = SPAN_ITEMS.checked_div(spans).map_or(u64::MAX, |cols| cols.max(span / 2));
         let most = most.min(MOST_TASKS / rows.div_ceil(height.into()).max(spans).max(1) * tile);
         let panel = (most / tile).min(cols.div_ceil(tile)).max(1) * tile;
-        Self { teams, height, span_shift: span.ilog2(), spans, tile, panel }
+        Self { teams, full_height: height, span_shift: span.ilog2(), spans, tile, panel }
+    }
+
+    /// Bands are made lower until a small product has `min_tiles` of them, since a warp waits for one
+    /// batch of its loads after another. The bound on those keeps them within one grid.
+    fn height(&self, rows: u64, tuning: Tuning) -> u32 {
+        let least = u64::from(tuning.min_tiles.clamp(1, 1 << 20));
+        let rows_each = rows.saturating_mul(self.panel / self.tile) / least;
+        1 << rows_each.clamp(1, self.full_height.into()).ilog2()
     }
 }
 
@@ -97,8 +105,8 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
         )?;
         let sizes = [self.rows() as u64, self.nnz() as u64, self.facts.longest];
         let cols = b.shape().1 as u64;
-        let Division { teams, height, span_shift, spans, tile, panel } =
-            Division::new::<T>(sizes, cols, b.layout());
+        let division = Division::new::<T>(sizes, cols, b.layout());
+        let Division { teams, span_shift, spans, tile, panel, .. } = division;
         let mut scratch =
             (spans > 0).then(|| stream.scratch::<T>((spans * panel) as usize)).transpose()?;
         let factors = (alpha.into(), beta.into());
@@ -116,9 +124,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
                     scratch.as_mut().map_or(Ok(null()), |room| call.write("scratch", room))?;
                 let spans =
                     Strided { items, rows: spans, cols: panel, row_stride: panel, col_stride: 1 };
-                let least = u64::from(call.tuning(&SPREAD).min_tiles.clamp(1, 1 << 20));
-                let rows_each = (c.rows.saturating_mul(panel / tile) / least).max(1);
-                let height = 1_u32 << rows_each.min(height.into()).ilog2();
+                let height = division.height(c.rows, call.tuning(&SPREAD));
                 let steps =
                     [(Step::SumSpans, spans.rows), (Step::SumRows, c.rows.div_ceil(height.into()))];
                 // With no rows, no memory bounds the number of columns.
