@@ -67,7 +67,7 @@ impl Setup {
             |(warps, quads, group_shift, groups)| {
                 let mut tuning = tiny_tuning(1 << group_shift);
                 (tuning.threads, tuning.max_items_per_thread, tuning.min_tiles) =
-                    (32 * warps, 4 * quads * quads, 1);
+                    (32 * warps, 4 * quads * quads, 1 + groups % 2 * 7);
                 (tuning.wave_tiles, tuning.prefetch_bytes) =
                     (groups << group_shift, (groups - 1) << 11);
                 tuning

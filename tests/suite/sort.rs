@@ -178,7 +178,7 @@ fn a_length_on_the_device_in_a_vast_capacity_sorts() -> Result<()> {
     let mut items = stream.zeroed::<u16>(1 << 23)?;
     let mut waves = warpfold::launch::Tuning::new(256, 48 << 10);
     (waves.group_tiles, waves.wave_tiles) = (2, 4);
-    let usual = [0, 1, 4096, 4097, 70_000].map(|len| (len, None));
+    let usual = [0, 1, 4097, 8192, 8193, 70_000].map(|len| (len, None));
     for (len, tuning) in usual.into_iter().chain([(90_000, Some(waves))]) {
         let (mut keys, count) = (any_bits::<u16>(1, len + 1), stream.scalar(len as u64)?);
         stream.copy_from_host(&keys, items.slice_mut(..=len)?)?;

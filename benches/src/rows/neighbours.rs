@@ -40,7 +40,8 @@ pub fn rows() -> Vec<Row> {
         row("to-csr/1-column", |bench, side| to_csr(bench, side, 1)),
         row("to-csr/2-columns", |bench, side| to_csr(bench, side, 2)),
         row("to-csr/33-columns", |bench, side| to_csr(bench, side, 33)),
-        row("overlapping-ranges", overlapping_ranges),
+        row("overlapping-ranges", |bench, side| overlapping_ranges(bench, side, 14)),
+        row("few-overlapping-ranges", |bench, side| overlapping_ranges(bench, side, 13)),
         row("transposed-atomic/tall", |bench, side| atomic(bench, &one_column(bench, side)?)),
         row("capacity/fill", fill_prefix),
         row("capacity/sort", sort_prefix),
@@ -116,8 +117,8 @@ fn to_csr(bench: &Bench, side: Side, cols: usize) -> Timed {
 }
 
 /// Ranges that all cover the same items, beside disjoint ones. An item counts each time it is read.
-fn overlapping_ranges(bench: &Bench, side: Side) -> Timed {
-    let (stream, n) = (&bench.stream, side_of_square(bench, 14));
+fn overlapping_ranges(bench: &Bench, side: Side, power: u32) -> Timed {
+    let (stream, n) = (&bench.stream, side_of_square(bench, power));
     let step = if side == Side::Awkward { 0 } else { n };
     let bounds = |first| stream.upload(&Vec::from_iter((0..n).map(|k| (first + k * step) as u32)));
     let (input, begins, ends) = (bench.random::<f32>(n + (n - 1) * step)?, bounds(0)?, bounds(n)?);

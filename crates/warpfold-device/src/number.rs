@@ -46,6 +46,12 @@ pub trait Number: Copy + Sealed + 'static {
     fn widen(self) -> Self::Wide;
     /// Converts back, rounding to nearest.
     fn narrow(wide: Self::Wide) -> Self;
+    /// Converts back a value that came from [`widen`](Self::widen).
+    #[inline(always)]
+    #[doc(hidden)]
+    fn narrow_exact(wide: Self::Wide) -> Self {
+        Self::narrow(wide)
+    }
     /// Converts as `as` does.
     fn from_u64(value: u64) -> Self;
     /// Converts as `as` does.
@@ -183,7 +189,7 @@ macro_rules! floats {
 floats!(f32: from_f32, f64: from_f64);
 
 macro_rules! short_float {
-    ($type:ident, $widen:path, $narrow:path) => {
+    ($type:ident, $widen:path, $narrow:path, $narrow_exact:path) => {
         impl Number for $type {
             type Wide = f32;
 
@@ -195,6 +201,11 @@ macro_rules! short_float {
             #[inline(always)]
             fn narrow(wide: f32) -> Self {
                 Self($narrow(wide))
+            }
+
+            #[inline(always)]
+            fn narrow_exact(wide: f32) -> Self {
+                Self($narrow_exact(wide))
             }
 
             #[inline(always)]
@@ -226,12 +237,17 @@ macro_rules! short_float {
     };
 }
 
-short_float!(F16, f16_to_f32, f32_to_f16);
-short_float!(Bf16, bf16_to_f32, f32_to_bf16);
+short_float!(F16, f16_to_f32, f32_to_f16, f32_to_f16);
+short_float!(Bf16, bf16_to_f32, f32_to_bf16, upper_half);
 
 #[inline(always)]
 fn bf16_to_f32(bits: u16) -> f32 {
     f32::from_bits(u32::from(bits) << 16)
+}
+
+#[inline(always)]
+fn upper_half(value: f32) -> u16 {
+    (value.to_bits() >> 16) as u16
 }
 
 #[inline(always)]

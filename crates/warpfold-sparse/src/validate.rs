@@ -82,6 +82,26 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
             let range = (self.facts.base, self.facts.width);
             check_indices(stream, ("indices", self.indices()), range, out_of_range, &mut scratch)?;
         }
+        let summary = self.learn_scatter(stream, sample, scratch)?;
+        self.facts.longest = summary[Summary::LONGEST_ROW];
+        self.facts.canonical |= summary[Summary::DESCENTS] == summary[Summary::DESCENTS_AT_STARTS];
+        Ok(self)
+    }
+
+    /// For a matrix that needs no checks, and whose other facts are known.
+    pub(crate) fn sampled(mut self, stream: &Stream) -> Result<Self> {
+        let sample = Sample::of(self.facts.width as u64, self.nnz() as u64);
+        self.learn_scatter(stream, sample, blank_summary(stream, sample.words as usize)?)?;
+        Ok(self)
+    }
+
+    /// Takes the sample, and waits for the summary in `scratch`.
+    fn learn_scatter(
+        &mut self,
+        stream: &Stream,
+        Sample { samples, stride, words }: Sample,
+        mut scratch: Buffer<u64>,
+    ) -> Result<Vec<u64>> {
         // SAFETY: the sample lies within the indices, and its bitmap follows the summary.
         unsafe {
             stream.enqueue(|call| {
@@ -89,16 +109,13 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
                 let summary = call.write("summary", &mut scratch)?;
                 let (seen, count) =
                     (summary.skip(Summary::WORDS as u64), summary.skip(Summary::GROUPS as u64));
-                let Sample { samples, stride, words } = sample;
                 let kernel = SampleColumns { indices, samples, stride, seen, words, count };
                 call.launch(Sparse, &kernel, thread_grid(samples.div_ceil(16)))
             })?;
         }
         let summary = stream.download(scratch.slice(..Summary::WORDS)?)?;
-        self.facts.scatter = summary[Summary::GROUPS] as f32 / sample.samples.max(1) as f32;
-        self.facts.longest = summary[Summary::LONGEST_ROW];
-        self.facts.canonical |= summary[Summary::DESCENTS] == summary[Summary::DESCENTS_AT_STARTS];
-        Ok(self)
+        self.facts.scatter = summary[Summary::GROUPS] as f32 / samples.max(1) as f32;
+        Ok(summary)
     }
 }
 

@@ -30,6 +30,13 @@ fn products_are_those_of_a_loop<T: Whole, O: Index, I: Index>() {
             let mut c = a.matmul(stream, &b).unwrap();
             assert!(c.is_canonical() && c.base() == other_base);
             expect_matrix(stream, &c, &product(&left, &right));
+            // With so little room, short rows are merged even beside long ones.
+            let terms =
+                |row| left.entries(row).map(|(middle, _)| right.entries(middle).count()).sum();
+            let most: usize = (0..a.rows()).map(terms).fold(0, usize::max);
+            let within =
+                a.matmul_within(stream, &b, (3 * (8 + size_of::<T>()) * most.max(1000)) as u64);
+            expect_matrix(stream, &within.unwrap(), &product(&left, &right));
             left.values = vector(random, a.nnz());
             stream.copy_from_host(&left.values, a.values_mut().unwrap()).unwrap();
             c.update_product(stream, &a, &b).unwrap();
@@ -61,6 +68,17 @@ fn long_rows_are_taken_in_pieces_whatever_the_width_of_their_keys() -> Result<()
         expect_matrix(stream, &a.matmul(stream, &b)?, &expected);
         expect_matrix(stream, &a.matmul_within(stream, &b, 85_000)?, &expected);
     }
+    Ok(())
+}
+
+#[test]
+fn long_rows_that_meet_only_empty_ones_give_no_entries() -> Result<()> {
+    let (stream, random) = (&stream(), &mut Rng::with_seed(6));
+    let (long, none) =
+        (Host::<f32>::random(random, &[50; 3], 60), Host::random(random, &[0; 60], 3));
+    let [a, b] = [&long, &none].map(|host| host.upload::<i32, i32>(stream, IndexBase::Zero));
+    expect_matrix(stream, &a.matmul(stream, &b)?, &product(&long, &none));
+    expect_matrix(stream, &b.matmul(stream, &a)?, &product(&none, &long));
     Ok(())
 }
 

@@ -120,6 +120,25 @@ fn long_segments_are_found_among_more_than_a_warp_looks_at_together() -> Result<
 }
 
 #[test]
+fn small_segments_that_a_launch_of_its_own_surveys_may_be_long_or_wrong() -> Result<()> {
+    let (stream, count) = (&stream(), 1500);
+    tune(stream, 1);
+    for (form, last) in [(0, 6), (2, 6), (0, 3000), (2, 3000)] {
+        let lengths = [vec![50; count - 1], vec![last]].concat();
+        reduce_and_scan(stream, 2, (lengths, form), 1)?;
+    }
+    let mut offsets = Vec::from_iter((0..=count).map(|segment| 50 * segment as u32));
+    offsets[1400] = 0;
+    let (mut items, offsets) = (stream.filled(50 * count, 1)?, stream.upload(&offsets)?);
+    let (segments, inclusive) = (Segments::offsets(&offsets), ScanOptions::inclusive());
+    DeviceSegmentedScan::scan_in_place(stream, &mut items, segments, Sum, inclusive)?;
+    let error = stream.synchronize().unwrap_err().to_string();
+    assert_eq!(error, "offsets[1400] is 0, but the offset before it is 69950");
+    assert_same(&stream.download(&items)?, &vec![1; 50 * count]);
+    Ok(())
+}
+
+#[test]
 fn long_ranges_may_all_cover_the_same_items() -> Result<()> {
     let (stream, begins) = (stream(), Vec::from_iter(0..100_u32));
     tune(&stream, 1);

@@ -41,6 +41,9 @@ impl<S: Source, F: Fold<Input = S::Item>> Lifted<'_, S, F> {
     /// The fold of this lane's items, if it has any.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn total(&self) -> Option<F::Accumulator> {
+        if F::STEPS_CHEAPLY {
+            return self.total_by_steps();
+        }
         let op = |left, right| self.fold.combine(left, right);
         let quad_total = |position| {
             let [a, b, c, d] = self.quad(position);
@@ -59,6 +62,27 @@ impl<S: Source, F: Fold<Input = S::Item>> Lifted<'_, S, F> {
                 (total, next) = (op(op(total, first), second), next + 8);
             }
             for_rest(next..own.end, |position| total = op(total, self.item(position)));
+            total
+        }))
+    }
+
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    fn total_by_steps(&self) -> Option<F::Accumulator> {
+        let (Self { stage, source, fold }, own) = (self, self.stage.own());
+        let step = |total, item, position| fold.step(total, item, stage.index(position))[1];
+        opaque((!own.is_empty()).then(|| {
+            let (mut total, mut next) = (self.item(own.start), own.start + 1);
+            if own.start + 4 <= own.end {
+                let [_, b, c, d] = source.quad(stage, own.start);
+                total = step(step(step(total, b, next), c, next + 1), d, next + 2);
+                next += 3;
+            }
+            while next + 4 <= own.end {
+                let [a, b, c, d] = source.quad(stage, next);
+                total = step(step(total, a, next), b, next + 1);
+                (total, next) = (step(step(total, c, next + 2), d, next + 3), next + 4);
+            }
+            for_rest(next..own.end, |at| total = step(total, source.item(stage, at), at));
             total
         }))
     }

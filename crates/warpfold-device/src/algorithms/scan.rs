@@ -125,24 +125,32 @@ pub(super) fn write_total<F: Fold>(
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 fn scan_lane<S: Source, F: Fold<Input = S::Item>>(
     items: &Lifted<S, F>,
-    mut before: Option<F::Accumulator>,
+    before: Option<F::Accumulator>,
     kind: ScanKind,
     sink: &impl Sink<Item = F::Output>,
     outputs: &Stage,
 ) {
-    let fold = items.fold;
-    let mut step = |item| {
-        let inclusive = before.map_or(item, |before| fold.combine(before, item));
-        let exclusive = fold.exclusive(before.unwrap_or(item), item);
-        before = Some(inclusive);
-        fold.finish(if kind == ScanKind::Inclusive { inclusive } else { exclusive })
+    let (Lifted { stage, source, fold }, own) = (items, items.stage.own());
+    if own.is_empty() {
+        return;
+    }
+    // With nothing before the first item, the fold starts as that.
+    let (mut running, mut is_first) =
+        (before.unwrap_or_else(|| items.item(own.start)), before.is_none());
+    let mut step = |item, position| {
+        let exclusive;
+        [exclusive, running] = match core::mem::take(&mut is_first) {
+            true => [fold.exclusive(running, running), running],
+            false => fold.step(running, item, stage.index(position)),
+        };
+        fold.finish(if kind == ScanKind::Inclusive { running } else { exclusive })
     };
-    let own = items.stage.own();
     let mut next = own.start;
     while next + 4 <= own.end {
-        let [a, b, c, d] = items.quad(next);
-        sink.hold_quad(outputs, next, [step(a), step(b), step(c), step(d)]);
+        let [a, b, c, d] = source.quad(stage, next);
+        let results = [step(a, next), step(b, next + 1), step(c, next + 2), step(d, next + 3)];
+        sink.hold_quad(outputs, next, results);
         next += 4;
     }
-    for_rest(next..own.end, |position| sink.hold(outputs, position, step(items.item(position))));
+    for_rest(next..own.end, |at| sink.hold(outputs, at, step(source.item(stage, at), at)));
 }

@@ -44,7 +44,7 @@ impl<T: Number> Fold for Extreme<T> {
 
     #[inline(always)]
     fn finish(&self, total: T::Wide) -> T {
-        T::narrow(total.flip(self.flipped.widen()))
+        T::narrow_exact(total.flip(self.flipped.widen()))
     }
 
     #[inline(always)]

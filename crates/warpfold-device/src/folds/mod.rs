@@ -64,6 +64,23 @@ pub trait Fold: Copy + 'static {
         before
     }
 
+    /// Whether [`step`](Self::step) is less work than a lift and a combination.
+    #[doc(hidden)]
+    const STEPS_CHEAPLY: bool = false;
+
+    /// What an exclusive and an inclusive scan have for the item at `index`, given the fold of all `before` it.
+    #[inline(always)]
+    #[doc(hidden)]
+    fn step(
+        &self,
+        before: Self::Accumulator,
+        item: Self::Input,
+        index: u64,
+    ) -> [Self::Accumulator; 2] {
+        let item = self.lift(item, index);
+        [self.exclusive(before, item), self.combine(before, item)]
+    }
+
     /// The bits of `total`, if combining adds them and wraps, so that any order will do.
     #[inline(always)]
     #[doc(hidden)]

@@ -45,6 +45,7 @@ impl<F: Fold> Fold for Segmented<F> {
     type Input = (bool, F::Input);
     type Accumulator = Run<F::Accumulator>;
     type Output = F::Output;
+    const STEPS_CHEAPLY: bool = true;
 
     #[inline(always)]
     fn lift(&self, (has_head, item): Self::Input, index: u64) -> Self::Accumulator {
@@ -76,6 +77,21 @@ impl<F: Fold> Fold for Segmented<F> {
             Some(value) if item.has_head => Run { has_head: true, value },
             _ => before,
         }
+    }
+
+    /// One combination, whether or not there is an initial value.
+    #[inline(always)]
+    fn step(
+        &self,
+        before: Self::Accumulator,
+        (is_head, item): Self::Input,
+        index: u64,
+    ) -> [Self::Accumulator; 2] {
+        let (start, item) = (self.start(), self.fold.lift(item, index));
+        let earlier = if is_head { start.unwrap_or(before.value) } else { before.value };
+        let value = if is_head & start.is_none() { item } else { self.fold.combine(earlier, item) };
+        let has_head = before.has_head | is_head;
+        [Run { has_head, value: earlier }, Run { has_head, value }]
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use core::ops::{BitAnd, BitOr};
 
 use super::{Source, for_rest, map_quad};
-use crate::simt::{Global, Shared, has_async_copy};
+use crate::simt::{Global, Shared, has_async_copy, opaque};
 use crate::warp::{Stage, WarpCopy};
 
 /// A whole sector, so that what is staged after it stays aligned to one: copies are slower otherwise.
@@ -225,12 +225,12 @@ unsafe impl Source for Heads {
         if self.width > 0 {
             return self.compare_keys(stage);
         }
-        let own = stage.own();
-        let mut quad = own.start / 4;
-        while quad * 4 < own.end {
-            self.flags(stage).store(quad, stage.memory.load(quad / 2) >> (quad % 2 * 4));
-            quad += 1;
-        }
+        // A byte of marks is the flags of two quads.
+        Stage { len: self.data_bytes(stage.len), ..*stage }.striped(|byte| {
+            let marks = u16::from(stage.memory.load(byte));
+            self.flags(stage).cast().store(byte, marks | marks << 4);
+        });
+        stage.warp.sync();
     }
 
     #[inline(always)]
@@ -240,8 +240,9 @@ unsafe impl Source for Heads {
 
     #[inline(always)]
     fn quad(&self, stage: &Stage, position: u32) -> [bool; 4] {
-        let flags = self.flags(stage).load(position / 4);
-        map_quad([1, 2, 4, 8], |bit| flags & bit != 0)
+        // Hidden, or each test would become a shift and a test.
+        let flags = u32::from(self.flags(stage).load(position / 4));
+        map_quad([1, 2, 4, 8], |bit| opaque(flags & bit) != 0)
     }
 }
 

@@ -70,7 +70,8 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
         let kept = entries.filter(|((row, column, value), _)| keep(row, column, value));
         let counts = kept.clone().segments(lines.segments()).aggregate(Count);
         let totals = running_totals(stream, self.facts.lines, |room| counts.write(stream, room))?;
-        let mut part = Compressed::with_offsets(stream, self.shape(), self.base(), &totals)?;
+        let offsets = (totals.as_slice(), stream.read(&totals, self.facts.lines)?);
+        let mut part = Compressed::with_offsets(stream, self.shape(), self.base(), offsets)?;
         let (arrays, mut count) = (
             part.values.as_mut().map(|values| (&mut part.indices, values)),
             stream.scratch_scalar::<u64>()?,
@@ -122,7 +123,8 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
         let ranges = from_zero(rows, IndexBase::Zero).gather(self.line_ranges()?);
         let lengths = ranges.clone().map(|(start, end)| end - start);
         let totals = running_totals(stream, len, |room| lengths.write(stream, room))?;
-        let mut part = Csr::with_offsets(stream, (len, self.cols()), self.base(), &totals)?;
+        let offsets = (totals.as_slice(), stream.read(&totals, len)?);
+        let mut part = Csr::with_offsets(stream, (len, self.cols()), self.base(), offsets)?;
 
         let shifts = ranges.zip(totals.slice(..len)?).map(|((old, _), new)| old - new);
         let entries = Items::indices(part.nnz()).zip_segments(Segments::offsets(&totals), shifts);

@@ -1,21 +1,31 @@
 //! The sum of two sparse matrices.
 
-use warpfold::launch::Grid;
+use warpfold::launch::{Tuning, Tunings};
 use warpfold::{Buffer, Index, Operand, Result, Stream};
+use warpfold_device::grid::Length;
+use warpfold_device::simt::LANES;
 use warpfold_sparse_kernels::Sparse;
-use warpfold_sparse_kernels::algebra::{FillSum, MarkSum, Union};
+use warpfold_sparse_kernels::algebra::{FillSum, MarkSum, TallySum, Union};
 
-use super::results::{Pattern, running_totals};
+use super::results::{Pattern, Tally};
 use crate::checks::{Limit, expect_shape};
 use crate::launch::warp_grid;
 use crate::{Axis, Borrowed, Compressed, IndexBase, Owned, Storage, Value};
+
+const THREADS: u32 = 128;
+const TALLY: Tuning = Tuning::new(256, 1 << 10);
+/// A thread notes its steps one after another, so it takes few while that needs no more threads than this.
+const NOTING_THREADS: u64 = 1 << 13;
+/// A warp takes the words of its span one after another, so up to this many warps share few spans.
+const SHARING_WARPS: u64 = 4096;
 
 /// Two canonical matrices of one shape, with the notes on their merge.
 struct Merge<'a, A: Axis, T: Value, O: Index, I: Index> {
     a: Compressed<A, Borrowed<'a>, T, O, I>,
     b: Compressed<A, Borrowed<'a>, T, O, I>,
+    stride: u32,
     notes: Buffer<u64>,
-    /// The entries of the sum before each span, and in all.
+    /// The entries of the sum before each span, and then their [`Tally`].
     totals: Buffer<u64>,
 }
 
@@ -31,22 +41,31 @@ impl<A: Axis, T: Value, O: Index, I: Index> Merge<'_, A, T, O, I> {
         a.in_canonical_form(stream, |a| {
             b.in_canonical_form(stream, |b| {
                 let (a, b) = (a.view(), b.view());
-                let spans = (a.facts.lines + a.nnz() + b.nnz()) as u64 / Union::SPAN + 1;
+                let steps = (a.facts.lines + a.nnz() + b.nnz()) as u64;
+                let stride = (steps / NOTING_THREADS).clamp(4, 32) as u32;
+                let spans = steps / u64::from(stride * LANES) + 1;
                 let mut notes = stream.scratch((spans * Union::WORDS) as usize)?;
+                let mut totals = stream.scratch(spans as usize + Tally::WORDS)?;
                 // SAFETY: the matrices are valid and of one shape, and each span has its own notes.
-                let totals = running_totals(stream, spans as usize, |counts| unsafe {
+                unsafe {
                     stream.enqueue(|call| {
+                        let counts = call.write("scratch", &mut totals)?;
                         let union = Union {
                             spans,
+                            stride,
                             notes: call.write("scratch", &mut notes)?,
-                            counts: call.write("scratch", counts)?,
+                            counts,
                         };
                         let (a, b) =
                             (a.bind(call)?.matrix.structure, b.bind(call)?.matrix.structure);
-                        call.launch(Sparse, &MarkSum { a, b, union }, grid(union))
+                        call.launch(Sparse, &MarkSum { a, b, union }, warp_grid(spans, THREADS))?;
+                        let tuning = call.tuning(&Tunings::new(TALLY, TALLY));
+                        let tuning = tuning.limit_items_per_thread(TallySum::HELD);
+                        let tally = |tiles, look_back| TallySum { tiles, look_back, counts };
+                        call.launch_tiles(Sparse, Length::exact(spans), tuning, tally)
                     })
-                })?;
-                work(Merge { a, b, notes, totals })
+                }?;
+                work(Merge { a, b, stride, notes, totals })
             })
         })
     }
@@ -58,13 +77,15 @@ impl<A: Axis, T: Value, O: Index, I: Index> Merge<'_, A, T, O, I> {
         sum: &mut Compressed<A, Owned, T, O, I>,
         pattern: Pattern,
     ) -> Result<()> {
-        let spans = self.totals.len() as u64 - 1;
+        let spans = (self.totals.len() - Tally::WORDS) as u64;
+        let shift = (SHARING_WARPS / spans).clamp(1, 16).ilog2();
         // SAFETY: the notes are those of these matrices, the sum has their shape, each step writes a
         // place of its own, and the kernel keeps within the sum's entries.
         unsafe {
             stream.enqueue(|call| {
                 let union = Union {
                     spans,
+                    stride: self.stride,
                     notes: call.read("scratch", &self.notes)?,
                     counts: call.read("scratch", &self.totals)?,
                 };
@@ -74,21 +95,18 @@ impl<A: Axis, T: Value, O: Index, I: Index> Merge<'_, A, T, O, I> {
                     beta: call.operand("beta", Some(beta))?,
                     b: self.b.bind(call)?.matrix,
                     union,
+                    shift,
                     target: sum.target(call, pattern)?,
                 };
-                call.launch(T::Table::default(), &kernel, grid(union))
+                call.launch(T::Table::default(), &kernel, warp_grid(spans << shift, THREADS))
             })
         }
     }
 }
 
-fn grid(union: Union) -> Grid {
-    warp_grid(union.spans, 128)
-}
-
 impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I> {
     /// `A + B`, which is canonical, has this matrix's index base, and keeps sums that are zero.
-    /// Waits for the result.
+    /// Waits to learn its number of entries.
     ///
     /// ```
     /// # use warpfold_sparse::Csr;
@@ -128,9 +146,10 @@ impl<A: Axis, S: Storage, T: Value, O: Index, I: Index> Compressed<A, S, T, O, I
             Limit::of::<I>().check("indices", self.facts.width as u64)?;
         }
         Merge::with(stream, self.view(), b.view(), |merge| {
-            let mut sum = Compressed::blank(stream, self.shape(), self.base(), &merge.totals)?;
+            let tally = Tally::at_end_of(stream, &merge.totals)?;
+            let mut sum = Compressed::blank(stream, self.shape(), self.base(), tally.nnz)?;
             merge.fill(stream, factors, &mut sum, Pattern::New)?;
-            sum.finished(stream)
+            sum.finished(stream, tally)
         })
     }
 }

@@ -9,6 +9,7 @@ mod product;
 mod schedule;
 
 pub use options::{PlanFormat, PlanOptions};
+pub(crate) use passes::is_always_cached;
 pub use plan::SpmvPlan;
 use product::{Entries, Vectors};
 use schedule::Schedule;

@@ -8,12 +8,13 @@ use warpfold_device::internal::few_segments::ReduceFew;
 use warpfold_device::sources::{Load, Ragged, Store, Zip};
 use warpfold_device::{Compiled, Fold, Global, Sink, Source, internal};
 
-use super::few_segments::{Few, most_by_offsets};
+use super::few_segments::{Few, Work};
 use super::reduce::Seeds;
 use super::segments::Overlap;
 use super::{axis, tunings};
 use crate::error::expect_len;
 use crate::launch::Call;
+use crate::stream::most_tile_items;
 use crate::{Element, Error, Operand, Operation, Result, Segments, Slice, SliceMut, Stream};
 
 /// Reductions of each segment of an array, equally fast for long, short and ragged ones.
@@ -58,10 +59,10 @@ impl DeviceSegmentedReduce {
                     one_each(call, output.into(), segments, input.len())?,
                 );
                 let seeds = Seeds::of(call, operator, initial)?;
-                let by_offsets = most_by_offsets::<I, <P::Fold as Fold>::Accumulator>();
+                let (item, total) = (size_of::<I>(), size_of::<<P::Fold as Fold>::Accumulator>());
+                let work = Work::Reduce { is_busy: item < 4 || total > item };
                 if let Some(entry) = P::few_reduction()
-                    && let Some(few) =
-                        Few::new(call, length, segments, (Overlap::Allowed, by_offsets))?
+                    && let Some(few) = Few::new(call, length, segments, (work, item))?
                 {
                     let (input, output, fold) = (input.cast(), output.cast(), operator.fold());
                     let Seeds { initial, empty } = seeds;
@@ -224,5 +225,10 @@ pub(crate) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::It
         initial,
         empty,
     };
-    call.launch_tiles(table, Length::exact(path / stages), tuning, kernel)
+    // Best of all is just the blocks that an H100 holds at once. But on a card that holds a few less they take
+    // half as long again, so a long path keeps several waves.
+    let each = if in_place && size_of::<F::Accumulator>() <= 4 { 6 } else { 4 };
+    let resident = each * u64::from(tuning.min_tiles.max(1));
+    let one_wave = if stages < 8 { resident * most_tile_items(tuning, kernel)? } else { u64::MAX };
+    call.launch_tiles(table, Length::exact(one_wave.min(path / stages)), tuning, kernel)
 }

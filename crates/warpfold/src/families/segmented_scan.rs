@@ -10,7 +10,7 @@ use warpfold_device::sources::{Heads, Ragged, Zip};
 use warpfold_device::{Compiled, Fold};
 use warpfold_kernels::Primitives;
 
-use super::few_segments::Few;
+use super::few_segments::{Few, Work};
 use super::scan::{self, Arrays};
 use super::scan_options::Resolved;
 use super::segments::Overlap;
@@ -95,7 +95,7 @@ fn scan_arrays<I: Pod, O: Pod, P: Operation<I, O, Table: Compiled<SegmentedScanO
             options.check(call, operator)?;
             let options = options.resolve_segmented(call, operator.identity())?;
             if let Some(entry) = P::few_scan()
-                && let Some(few) = Few::new(call, length, segments, (Overlap::Refused, 0))?
+                && let Some(few) = Few::new(call, length, segments, (Work::Scan, size_of::<I>()))?
             {
                 let (input, output, fold) = (input.0, output.0, operator.fold());
                 let Resolved { initial, kind, .. } = options;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use warpfold_device::Global;
 use warpfold_device::grid::Length;
 use warpfold_device::internal::Shorter;
 use warpfold_kernels::Primitives;
@@ -42,8 +43,7 @@ impl Call<'_> {
         }
         let Some(shared) = shared else { return Ok(Length::exact(capacity as u64)) };
         let counted = |count| -> Result<_> {
-            let count = self.read("count", Stream::first_word(count))?;
-            Ok(Length::counted(capacity as u64, count, self.faults_of(&COUNT_TOO_LARGE, false)))
+            Ok(self.counted(capacity as u64, self.read("count", Stream::first_word(count))?))
         };
         earlier
             .into_iter()
@@ -54,6 +54,11 @@ impl Call<'_> {
     fn shorter(&self, left: Length, right: Length) -> Result<Length> {
         let output = self.write("scratch", &mut self.stream.scratch_scalar()?)?;
         self.launch(Primitives, &Shorter { left, right, output }, Grid::new(1, 32))?;
-        Ok(Length::counted(left.capacity(), output, self.faults_of(&COUNT_TOO_LARGE, false)))
+        Ok(self.counted(left.capacity(), output))
+    }
+
+    /// The length that kernels find at `count`.
+    pub(crate) fn counted(&self, capacity: u64, count: Global<u64>) -> Length {
+        Length::counted(capacity, count, self.faults_of(&COUNT_TOO_LARGE, false))
     }
 }

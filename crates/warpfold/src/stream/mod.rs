@@ -21,6 +21,7 @@ use warpfold_device::internal::FaultRecord;
 pub use call::Call;
 pub use graph::Graph;
 pub use length::COUNT_TOO_LARGE;
+pub use tiled::most_tile_items;
 
 use self::scratch::Scratch;
 use crate::memory::{Access, Allocation};

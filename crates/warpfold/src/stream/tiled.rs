@@ -8,6 +8,29 @@ use crate::runtime::Grid;
 use crate::tuning::{Tuning, Tunings};
 use crate::{Error, Result};
 
+fn shared_bytes<K: Kernel, A: Copy, O: Offset>(
+    kernel: impl Fn(Tiles<O>, LookBack<A>) -> K,
+    length: Length,
+    threads: u32,
+    quads: u32,
+) -> u32 {
+    // SAFETY: this kernel is only asked for its size.
+    let unused =
+        LookBack::new(unsafe { Global::from_address(0) }, LookBack::<A>::scratch_words(0, 0), 0);
+    kernel(Tiles::new(length, quads, 0, 0), unused).shared_bytes(threads)
+}
+
+/// The items in a tile of a long input, as [`Call::launch_tiles`] cuts it.
+pub fn most_tile_items<K: Kernel, A: Copy, O: Offset>(
+    tuning: Tuning,
+    kernel: impl Fn(Tiles<O>, LookBack<A>) -> K,
+) -> Result<u64> {
+    tuning.check()?;
+    let bytes = |threads, quads| shared_bytes(&kernel, Length::exact(0), threads, quads);
+    let (threads, quads) = tuning.shape(u64::MAX, &bytes);
+    Ok((threads * quads * 4).into())
+}
+
 impl Call<'_> {
     /// The tuning for this stream: the one that it was given, else that of its tier, fitted to its
     /// card's shared memory, L2 cache and multiprocessors.
@@ -37,15 +60,7 @@ impl Call<'_> {
     ) -> Result<()> {
         tuning.check()?;
         let group_shift = tuning.group_tiles.ilog2();
-        let shared_bytes = |threads, quads| {
-            // SAFETY: this kernel is only asked for its size.
-            let unused = LookBack::new(
-                unsafe { Global::from_address(0) },
-                LookBack::<A>::scratch_words(0, 0),
-                0,
-            );
-            kernel(Tiles::new(length, quads, 0, 0), unused).shared_bytes(threads)
-        };
+        let shared_bytes = |threads, quads| shared_bytes(&kernel, length, threads, quads);
         let (threads, quads) = tuning.shape(length.capacity(), &shared_bytes);
         let tile_items = u64::from(threads * quads * 4);
         if length.capacity().checked_add(tile_items).is_none_or(|end| end > O::MAX) {

@@ -1,7 +1,7 @@
 //! The rows of `A B` that are too long to merge. Their products are listed, sorted by row and
 //! column, and added up where both are equal (Bell, Dalton and Olson, 2012).
 //!
-//! Here `A` is a copy of those rows alone, and they are taken a [`Piece`] at a time.
+//! Here `A` has those rows alone, and they are taken a [`Piece`] at a time.
 
 use warpfold_device::grid::{Indices, tasks};
 use warpfold_device::thread::partition_point;

@@ -1,8 +1,8 @@
 //! `alpha A + beta B` for canonical matrices.
 //!
 //! Merging the two, row by row, is a walk in *steps*: each takes an entry of one of them, or ends a
-//! row. Every thread finds its own 32 steps on that merge path and notes them as bits. After a scan
-//! of the counts, a lane takes one step, and learns from the bits before it where to read and write.
+//! row. Every thread finds its own few steps on that merge path and notes them as bits. After a tally
+//! of the spans, a lane takes one step, and learns from the bits before it where to read and write.
 
 use warpfold_device::grid::{Operand, tasks};
 use warpfold_device::simt::{LANES, opaque};
@@ -11,10 +11,11 @@ use warpfold_device::warp::WarpReduce;
 use warpfold_device::{Block, Global, Kernel};
 
 use super::Target;
+use super::tally::Yield;
 use crate::field::scale;
 use crate::{Field, Matrix, Structure};
 
-/// A bit for each of 32 steps. One that takes no entry ends a row.
+/// A bit for each of up to 32 steps. One that takes no entry ends a row.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 struct Steps {
@@ -30,6 +31,12 @@ impl Steps {
     fn emits(self) -> u32 {
         self.takes_a | self.takes_b & !self.is_shared
     }
+
+    /// Those `among` them that end a row, or lie past the last row.
+    #[inline(always)]
+    fn ends(self, among: u32) -> u32 {
+        !(self.takes_a | self.takes_b) & among
+    }
 }
 
 /// The rows and the entries that lie behind a step.
@@ -41,23 +48,29 @@ struct Cursor {
     b: u64,
 }
 
-/// The notes on a walk, which is cut into spans of [`SPAN`](Self::SPAN) steps. A warp takes a span.
+/// The notes on a walk, which is cut into spans. A warp takes a span.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Union {
     /// The number of spans.
     pub spans: u64,
+    /// The steps that each lane notes: 1 to 32.
+    pub stride: u32,
     /// Where each span starts, and then its steps.
     pub notes: Global<u64>,
-    /// The entries that each span gives, and after a scan those before it.
+    /// What each span gives, and after a [`TallySum`](super::TallySum) the entries before it.
     pub counts: Global<u64>,
 }
 
 impl Union {
-    /// The steps in a span.
-    pub const SPAN: u64 = 32 * LANES as u64;
     /// The words of notes on a span.
     pub const WORDS: u64 = (size_of::<Cursor>() + LANES as usize * size_of::<Steps>()) as u64 / 8;
+
+    /// A bit for each of a lane's steps.
+    #[inline(always)]
+    fn all(&self) -> u32 {
+        !0 >> (32 - self.stride)
+    }
 
     #[inline(always)]
     fn notes_on(&self, span: u64) -> (Global<Cursor>, Global<Steps>) {
@@ -66,7 +79,7 @@ impl Union {
     }
 }
 
-/// Notes the steps, and counts the entries that each span gives.
+/// Notes the steps, and what each span gives.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "the fields are the operands, and the notes")]
@@ -84,21 +97,24 @@ impl Kernel for MarkSum {
     fn run(&self, block: &Block) {
         let warp = block.warp();
         for span in tasks::of_warp(block, self.union.spans) {
-            let (cursor, steps) =
-                opaque(self.walk(span * Union::SPAN + u64::from(32 * warp.lane())));
+            let word = span * u64::from(LANES) + u64::from(warp.lane());
+            let (cursor, steps) = opaque(self.walk(word * u64::from(self.union.stride)));
             let (start, notes) = self.union.notes_on(span);
             notes.store(warp.lane().into(), steps);
-            let count = WarpReduce::reduce(warp, steps.emits().count_ones(), u32::wrapping_add);
+            let own = opaque(Yield::of(steps.emits(), steps.ends(self.union.all())).packed());
+            let given = WarpReduce::reduce(warp, own, |left, right| {
+                Yield::unpacked(left).then(Yield::unpacked(right)).packed()
+            });
             if warp.lane() == 0 {
                 start.store(0, cursor);
-                self.union.counts.store(span, count.into());
+                self.union.counts.store(span, given);
             }
         }
     }
 }
 
 impl MarkSum {
-    /// What lies behind step `first`, and the 32 steps from it on.
+    /// What lies behind step `first`, and a lane's steps from it on.
     #[inline(always)]
     fn walk(&self, first: u64) -> (Cursor, Steps) {
         let Self { a, b, .. } = self;
@@ -116,7 +132,7 @@ impl MarkSum {
 
         let (mut at, mut a_end, mut b_end, mut bit) = (start, in_a.end, in_b.end, 1_u32);
         let mut last_of_a = if taken_a > 0 { a.column(at.a - 1) } else { NONE };
-        while bit != 0 {
+        while bit & self.union.all() != 0 {
             let next_of_a = if at.a < a_end { a.column(at.a) } else { NONE };
             let next_of_b = if at.b < b_end { b.column(at.b) } else { NONE };
             if next_of_a.min(next_of_b) == NONE {
@@ -139,7 +155,7 @@ impl MarkSum {
     }
 }
 
-/// Writes the sum whose steps have been noted, and whose counts have been scanned.
+/// Writes the sum whose steps have been noted, and whose spans have been tallied.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs, reason = "the fields are those of the formula, and the notes")]
@@ -149,6 +165,8 @@ pub struct FillSum<T: Copy> {
     pub beta: Operand<T>,
     pub b: Matrix<T>,
     pub union: Union,
+    /// The base-2 logarithm of the warps that share a span: at most 5.
+    pub shift: u32,
     pub target: Target<T>,
 }
 
@@ -157,22 +175,27 @@ impl<T: Field> Kernel for FillSum<T> {
     fn run(&self, block: &Block) {
         let warp = block.warp();
         let factors = (self.alpha.get().unwrap_or(T::ONE), self.beta.get().unwrap_or(T::ONE));
-        for span in tasks::of_warp(block, self.union.spans) {
-            let (start, notes) = self.union.notes_on(span);
+        for task in tasks::of_warp(block, self.union.spans << self.shift) {
+            let (span, words) = (task >> self.shift, LANES >> self.shift);
+            let (first, (start, notes)) =
+                (task as u32 % LANES * words % LANES, self.union.notes_on(span));
             let (own, mut behind) =
                 (notes.load(warp.lane().into()), (start.load(0), self.union.counts.load(span)));
-            if span == 0 && warp.lane() == 0 {
+            if task == 0 && warp.lane() == 0 {
                 self.target.start_row(0, 0);
             }
             let mut word = 0;
-            while word < LANES && behind.0.row < self.a.structure.rows {
+            while word < first + words && behind.0.row < self.a.structure.rows {
                 let steps = warp.shuffle(own, word);
                 let (at, position) = advanced(behind, steps, warp.lanes_before());
-                if at.row < self.a.structure.rows {
+                if word >= first
+                    && warp.lane() < self.union.stride
+                    && at.row < self.a.structure.rows
+                {
                     let fits = self.take(at, position, steps, 1 << warp.lane(), factors);
                     self.target.judge(at.row, fits);
                 }
-                (behind, word) = (opaque(advanced(behind, steps, !0)), word + 1);
+                (behind, word) = (opaque(advanced(behind, steps, self.union.all())), word + 1);
             }
         }
     }
@@ -182,7 +205,7 @@ impl<T: Field> Kernel for FillSum<T> {
 #[inline(always)]
 fn advanced((at, position): (Cursor, u64), steps: Steps, taken: u32) -> (Cursor, u64) {
     let count = |bits: u32| u64::from((bits & taken).count_ones());
-    let row = at.row + count(!(steps.takes_a | steps.takes_b));
+    let row = at.row + count(steps.ends(taken));
     let at = Cursor { row, a: at.a + count(steps.takes_a), b: at.b + count(steps.takes_b) };
     (at, position + count(steps.emits()))
 }

@@ -17,7 +17,7 @@ pub struct Target<T> {
     pub nnz: u64,
     /// Whether the pattern is there already, and is only compared with the result's.
     pub is_given: bool,
-    /// Told of each row in which they differ.
+    /// Told of each row in which they differ, if the pattern is given.
     pub differs: Faults,
 }
 
@@ -47,7 +47,7 @@ impl<T: Copy> Target<T> {
     /// Reports `row` unless it `fits`.
     #[inline(always)]
     pub(super) fn judge(&self, row: u64, fits: bool) {
-        if !fits {
+        if !fits && self.is_given {
             self.differs.report(row, 0, 0);
         }
     }

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::grid::{Faults, Indices};
-use crate::simt::{Block, keep_rolled, opaque};
+use crate::simt::{keep_rolled, opaque};
 use crate::sources::map_quad;
 
 #[repr(u32)]
@@ -97,13 +97,13 @@ impl SegmentBounds {
     }
 
     /// Whether any of this thread's segments is wrong, and the items of those that are longer than
-    /// `longest`. A thread has every segment whose number is its own, modulo the block's threads.
+    /// `longest`. A thread has every segment whose number is its own, modulo the `threads`.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
-    pub(super) fn survey(&self, block: &Block, longest: u32) -> (bool, u64) {
-        let (mut first, mut any_wrong, mut long_items) = (block.thread(), false, 0);
+    pub(super) fn survey(&self, (thread, threads): (u32, u32), longest: u32) -> (bool, u64) {
+        let (mut first, mut any_wrong, mut long_items) = (thread, false, 0);
         while first < self.count {
             keep_rolled();
-            let own = map_quad([0, 1, 2, 3], |row| first + row * block.threads());
+            let own = map_quad([0, 1, 2, 3], |row| first + row * threads);
             let lens =
                 map_quad(own, |k| self.get(k.min(self.count - 1)).map(|it| it.end - it.start));
             map_quad([0, 1, 2, 3], |row| {
@@ -111,7 +111,7 @@ impl SegmentBounds {
                 let long = lens[row].filter(|&len| (own[row] < self.count) & (len > longest));
                 long_items += u64::from(long.unwrap_or(0));
             });
-            first += 4 * block.threads();
+            first += 4 * threads;
         }
         (opaque(any_wrong), opaque(long_items))
     }

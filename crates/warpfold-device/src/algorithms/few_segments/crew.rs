@@ -4,9 +4,10 @@ use core::ops::Range;
 
 use super::bounds::{SegmentBounds, SegmentForm};
 use super::helpers::{LongSegments, Portion};
+use super::survey::{self, Verdict};
 use crate::folds::Run;
 use crate::grid::{Leading, LookBack};
-use crate::simt::{Block, LANES, Shared, keep_rolled};
+use crate::simt::{Block, Global, LANES, Shared, keep_rolled};
 use crate::warp::{WarpReduce, merge};
 
 /// Whether a segment has begun, and the fold of the items since, if there are any.
@@ -28,6 +29,8 @@ pub struct Crew<A> {
     /// At most one for each thread of a block. Zero if no segment can be longer.
     pub helpers: u32,
     pub bounds: SegmentBounds,
+    /// Null, or what a [`SurveyFew`](super::SurveyFew) found.
+    pub verdicts: Global<Verdict>,
     /// What joins the helpers.
     pub look_back: LookBack<Run<Option<A>>>,
 }
@@ -48,7 +51,7 @@ impl<A: Copy> Crew<A> {
     /// The shared memory that [`duty`](Self::duty) takes.
     pub(super) const fn shared_bytes(threads: u32) -> u32 {
         Shared::<Carry<A>>::bytes(2 * threads / LANES)
-            + Shared::<[bool; 2]>::bytes(threads / LANES)
+            + Shared::<Verdict>::bytes(threads / LANES)
             + LongSegments::shared_bytes(threads)
     }
 
@@ -64,12 +67,21 @@ impl<A: Copy> Crew<A> {
             share: 0..0,
         };
         let (votes, helps) = (block.shared(block.warps()), duty.helps(block));
+        let is_surveyed = !self.verdicts.is_null();
+        let known =
+            if is_surveyed { self.verdicts.load(block.warp().lane().into()) } else { [false; 2] };
         if !helps {
             duty.own = self.portion_of_team(block);
         }
         if helps || writes_items {
-            let (is_wrong, long_items) = self.bounds.survey(block, self.longest);
-            let [any_wrong, any_long] = any(block, votes, [is_wrong, long_items > 0]);
+            let ([mut any_wrong, mut any_long], mut long_items) =
+                (survey::of_warp(block, known), 0);
+            if !is_surveyed || helps && any_long {
+                let (is_wrong, own) =
+                    self.bounds.survey((block.thread(), block.threads()), self.longest);
+                [any_wrong, any_long] = survey::of_block(block, votes, [is_wrong, own > 0]);
+                long_items = own;
+            }
             if any_wrong && self.bounds.form != SegmentForm::Ranges || helps && !any_long {
                 return None;
             }
@@ -100,20 +112,6 @@ impl<A: Copy> Crew<A> {
             is_last: member == last,
         })
     }
-}
-
-/// Whether any thread of the block has each of two flags.
-#[inline(always)]
-fn any(block: &Block, votes: Shared<[bool; 2]>, [first, second]: [bool; 2]) -> [bool; 2] {
-    let warp = block.warp();
-    let among_lanes = |first, second| [warp.ballot(first) != 0, warp.ballot(second) != 0];
-    let own = among_lanes(first, second);
-    if warp.lane() == 0 {
-        votes.store(warp.index(), own);
-    }
-    block.sync();
-    let [first, second] = votes.load(warp.lane().min(block.warps() - 1));
-    among_lanes(first, second)
 }
 
 impl<A: Copy> Duty<'_, A> {

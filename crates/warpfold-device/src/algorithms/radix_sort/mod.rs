@@ -15,4 +15,4 @@ pub use digits::{Digit, Digits, RadixKey};
 pub use histogram::DigitHistogram;
 pub use pass::SortPass;
 pub use ticketed::TicketedPass;
-pub use tile::SortTile;
+pub use tile::{Fallback, SortTile};

@@ -20,8 +20,38 @@ pub struct SortTile<K> {
     pub keys_out: Global<K>,
     pub columns: [Column; 2],
     pub digits: Digits,
-    /// The items that a warp takes: a multiple of 32, and enough for the capacity.
+    /// The most items that a warp takes: a multiple of 32.
     pub warp_items: u32,
+    /// Needed unless that is enough for the capacity.
+    pub fallback: Fallback,
+}
+
+/// How a [`SortTile`] leaves the work to the passes that follow, if a length on the device is too great for it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Fallback {
+    /// Takes the number of keys that are left to them: all or none.
+    pub len: Global<u64>,
+    /// Their counters, which it clears.
+    pub counters: Global<u64>,
+    pub words: u32,
+}
+
+impl Fallback {
+    pub const NONE: Self = Self { len: Global::at(0), counters: Global::at(0), words: 0 };
+
+    #[inline(always)]
+    fn leave(&self, block: &Block, len: u64) {
+        let mut word = block.thread();
+        while word < self.words {
+            keep_rolled();
+            self.counters.store(word.into(), 0);
+            word += block.threads();
+        }
+        if block.thread() == 0 && !self.len.is_null() {
+            self.len.store(0, len);
+        }
+    }
 }
 
 /// The keys in their order so far: where each is, and its digit for the next pass.
@@ -42,9 +72,17 @@ impl<K: RadixKey> Kernel for SortTile<K> {
 
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn run(&self, block: &Block) {
-        let (len, capacity) = (self.length.get() as u32, self.warp_items * block.warps());
+        let len = self.length.get();
+        let fits = len <= u64::from(self.warp_items * block.warps());
+        self.fallback.leave(block, if fits { 0 } else { len });
+        if !fits {
+            return;
+        }
+        let len = len as u32;
+        let warp_items = len.div_ceil(block.threads().max(1)).max(1) * LANES;
+        let capacity = warp_items * block.warps();
         let (keys, no_shift) = (block.shared::<K>(capacity), block.shared::<u64>(1));
-        let rank = BlockRadixRank::new(block, self.warp_items, len);
+        let rank = BlockRadixRank::new(block, warp_items, len);
         let own = rank.own();
         let from = self.keys.skip(own.start.into());
         WarpCopy::fetch_items(block.warp(), keys.skip(own.start), from, own.end - own.start);

@@ -4,19 +4,25 @@
 //! registers. Those with many or long terms are [`sorted`] in scratch, a piece at a time.
 
 mod merged;
+mod pieces;
 mod sorted;
 
 use merged::Merged;
-use sorted::Sorted;
-use warpfold::{Index, Result, Stream};
+use sorted::{Distinct, Sorted};
+use warpfold::{Index, Result, SliceMut, Stream};
 
-use super::results::{Pattern, running_totals};
+use super::results::{Pattern, Tally, tallied_totals};
 use crate::checks::{expect_shape, product_shape};
 use crate::{Compressed, Csr, CsrView, Rows, Storage, Value};
 
+/// Up to about this many terms, one sort of them all is sooner done than a ragged matrix's longest merges.
+const FEW_TERMS: u64 = 1 << 22;
+/// A matrix is ragged if a row has more entries than this.
+const SHORT_ROW: u64 = 32;
+
 /// The work of one product, where `B` is canonical.
 struct Product<'a, T: Value, O: Index, I: Index> {
-    merged: Merged<'a, T, O, I>,
+    merged: Option<Merged<'a, T, O, I>>,
     sorted: Option<Sorted<'a, T, O, I>>,
 }
 
@@ -27,16 +33,49 @@ impl<'a, T: Value, O: Index, I: Index> Product<'a, T, O, I> {
         b: CsrView<'a, T, O, I>,
         budget: Option<u64>,
     ) -> Result<Self> {
+        if Self::seems_small_and_ragged(a, b, budget) {
+            let sorted = Sorted::new(stream, [a, b], None, budget)?;
+            // The rows of `B` that are named may be far longer than its mean.
+            if sorted.terms() <= 2 * FEW_TERMS {
+                return Ok(Self { merged: None, sorted: Some(sorted) });
+            }
+        }
         let merged = Merged::new(stream, a, b)?;
         let rest = Some(merged.other_rows()?).filter(|rows| !rows.is_empty());
-        let sorted = rest.map(|rows| Sorted::new(stream, a, rows, b, budget)).transpose()?;
-        Ok(Self { merged, sorted })
+        let sorted =
+            rest.map(|rows| Sorted::new(stream, [a, b], Some(rows), budget)).transpose()?;
+        Ok(Self { merged: Some(merged), sorted })
     }
 
-    fn fill(&self, stream: &Stream, result: &mut Csr<T, O, I>, pattern: Pattern) -> Result<()> {
-        self.merged.fill(stream, result, pattern)?;
-        let rows = self.merged.other_rows()?;
-        self.sorted.as_ref().map_or(Ok(()), |sorted| sorted.fill(stream, rows, result, pattern))
+    /// Never if a row could pass the budget, since merging it would take none.
+    fn seems_small_and_ragged(
+        a: CsrView<T, O, I>,
+        b: CsrView<T, O, I>,
+        budget: Option<u64>,
+    ) -> bool {
+        let likely = (a.nnz() as u64).saturating_mul(b.nnz().div_ceil(b.rows().max(1)) as u64);
+        let in_a_row = a.facts.longest.saturating_mul(b.facts.longest);
+        let bytes =
+            likely.max(in_a_row).saturating_mul(pieces::term_bytes(8, size_of::<T>() as u64));
+        a.facts.longest.max(b.facts.longest) > SHORT_ROW
+            && (1..=FEW_TERMS).contains(&likely.max(a.rows() as u64))
+            && budget.is_none_or(|budget| bytes <= budget)
+    }
+
+    fn count(&self, stream: &Stream, mut counts: SliceMut<u64>) -> Result<Option<Distinct<T>>> {
+        self.merged.as_ref().map_or(Ok(()), |merged| merged.count(stream, counts.reborrow()))?;
+        self.sorted.as_ref().map_or(Ok(None), |sorted| sorted.count(stream, counts))
+    }
+
+    fn fill(
+        &self,
+        stream: &Stream,
+        counted: Option<Distinct<T>>,
+        result: &mut Csr<T, O, I>,
+        pattern: Pattern,
+    ) -> Result<()> {
+        self.merged.as_ref().map_or(Ok(()), |merged| merged.fill(stream, result, pattern))?;
+        self.sorted.as_ref().map_or(Ok(()), |sorted| sorted.fill(stream, counted, result, pattern))
     }
 }
 
@@ -48,22 +87,22 @@ fn multiply<T: Value, O: Index, I: Index>(
 ) -> Result<Csr<T, O, I>> {
     let shape = product_shape(a.shape(), b.shape())?;
     b.in_canonical_form(stream, |b| {
-        let product = Product::new(stream, a.view(), b.view(), budget)?;
-        let totals = running_totals(stream, shape.0, |mut counts| {
-            product.merged.count(stream, counts.reborrow())?;
-            let rows = product.merged.other_rows()?;
-            product.sorted.as_ref().map_or(Ok(()), |sorted| sorted.count(stream, rows, counts))
+        let (product, mut counted) = (Product::new(stream, a.view(), b.view(), budget)?, None);
+        let totals = tallied_totals(stream, shape.0, |counts| {
+            product.count(stream, counts).map(|distinct| counted = distinct)
         })?;
+        let tally = Tally::at_end_of(stream, &totals)?;
         // The columns are those of `B`, so only in its base are they sure to fit their type.
-        let mut result = Csr::with_offsets(stream, shape, b.base(), &totals)?;
-        product.fill(stream, &mut result, Pattern::New)?;
-        result.finished(stream)
+        let offsets = (totals.slice(..=shape.0)?, tally.nnz);
+        let mut result = Csr::with_offsets(stream, shape, b.base(), offsets)?;
+        product.fill(stream, counted, &mut result, Pattern::New)?;
+        result.finished(stream, tally)
     })
 }
 
 impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
-    /// `A B`, which is canonical, has the index base of `b`, and keeps sums that are zero. Waits for
-    /// the result. The same input gives the same bits on every run.
+    /// `A B`, which is canonical, has the index base of `b`, and keeps sums that are zero. Waits to
+    /// learn its number of entries. The same input gives the same bits on every run.
     ///
     /// Its entries are counted first, in 64 bits. More than `O` holds are an
     /// [`Error::TooNarrow`](warpfold::Error::TooNarrow) with their number.
@@ -128,7 +167,7 @@ impl<T: Value, O: Index, I: Index> Csr<T, O, I> {
         expect_shape("the product", shape, "the matrix that is to take it", self.shape())?;
         self.pattern_and_values(stream)?;
         b.in_canonical_form(stream, |b| {
-            Product::new(stream, a.view(), b.view(), None)?.fill(stream, self, Pattern::Given)
+            Product::new(stream, a.view(), b.view(), None)?.fill(stream, None, self, Pattern::Given)
         })
     }
 }

@@ -1,224 +1,180 @@
 //! The rows of a product whose terms are listed, sorted and added up, a piece at a time.
 
-use bytemuck::Pod;
 use warpfold::launch::Call;
-use warpfold::{Buffer, DeviceRadixSort, DeviceSelect, Error, Index, Result, Scalar};
+use warpfold::{Buffer, DeviceRadixSort, DeviceSelect, DeviceTransform, Index, Result, Scalar};
 use warpfold::{Slice, SliceMut, SortOptions, Stream, Sum};
 use warpfold_sparse_kernels::Sparse;
 use warpfold_sparse_kernels::algebra::{ExpandProducts, FindRows, Piece, PlaceSums};
 use warpfold_sparse_kernels::walks::BATCH;
 
+use super::pieces::Pieces;
 use crate::algebra::chains::from_zero;
 use crate::algebra::results::{Pattern, running_totals};
 use crate::launch::{bits_below, null, thread_grid, warp_grid};
 use crate::{Csr, CsrView, Value};
 
-/// The bytes that a piece takes if there is no budget, unless one row needs more.
-const PIECE_BYTES: u64 = 256 << 20;
-/// Keys have 32 bits if pieces then have this many terms on average, which repays their launches.
-const LEAST_NARROW_PIECE: u64 = 1 << 21;
-
 pub(super) struct Sorted<'a, T: Value, O: Index, I: Index> {
-    /// These rows of `A`.
-    a: Csr<T, O, I>,
+    a: CsrView<'a, T, O, I>,
+    /// These rows of `A`, unless they are all.
+    chosen: Option<Csr<T, O, I>>,
+    /// Which they are.
+    result_rows: Buffer<u64>,
     b: CsrView<'a, T, O, I>,
-    /// For each entry of `a`, its row, and the terms before it.
+    /// For each of their entries, its row among them, and the terms before it.
     rows: Buffer<u64>,
     starts: Buffer<u64>,
     pieces: Pieces,
 }
 
-struct Pieces {
-    list: Vec<Piece>,
-    has_narrow_keys: bool,
-}
-
-impl Pieces {
-    /// Cuts rows that have `starts` terms before them. A term takes its key and its value three
-    /// times: where it is listed, in the sort, and among the sums.
-    fn new(starts: &[u64], width: usize, value_bytes: u64, budget: Option<u64>) -> Result<Self> {
-        let (rows, column_bits) = (starts.len() - 1, bits_below(width as u64));
-        let narrow_rows = (1_u64 << 32) >> column_bits;
-        let has_narrow_keys =
-            narrow_rows > 0 && starts[rows] / LEAST_NARROW_PIECE >= (rows as u64 - 1) / narrow_rows;
-        let (key_bytes, most_rows) =
-            if has_narrow_keys { (4, narrow_rows) } else { (8, u64::MAX >> column_bits) };
-        let term_bytes = 3 * (key_bytes + value_bytes);
-        let (room, mut list, mut first) =
-            (budget.unwrap_or(PIECE_BYTES) / term_bytes, Vec::new(), 0);
-        while first < rows {
-            let fitting = starts[first + 1..].partition_point(|&end| end - starts[first] <= room);
-            let count = fitting.clamp(1, most_rows as usize);
-            let products = starts[first + count] - starts[first];
-            if let Some(budget) = budget.filter(|_| fitting == 0) {
-                let longest = starts.windows(2).map(|row| row[1] - row[0]).fold(0, u64::max);
-                let reason = format!(
-                    "is {budget}, but a row of {longest} terms needs {} bytes",
-                    longest * term_bytes
-                );
-                return Err(Error::invalid("memory_budget", reason));
-            }
-            list.push(Piece { first_row: first as u64, rows: count as u64, products, column_bits });
-            first += count;
-        }
-        Ok(Self { list, has_narrow_keys })
-    }
-
-    /// Scratch with room for an item for each term of any piece.
-    fn array<U: Pod>(&self, stream: &Stream) -> Result<Buffer<U>> {
-        stream.scratch(self.list.iter().map(|piece| piece.products).fold(0, u64::max) as usize)
-    }
-}
-
-fn sort_options(piece: Piece) -> SortOptions {
-    SortOptions::ascending().bits(0..piece.column_bits + bits_below(piece.rows))
-}
-
-/// A piece's distinct keys, and where each row's start.
-struct Distinct<K> {
-    keys: Buffer<K>,
+/// A piece's distinct keys, their sums, and where each row's start. Its terms are first listed here too.
+pub(super) struct Distinct<T> {
+    /// One or two words each.
+    keys: Buffer<u32>,
+    /// None if they are only counted.
+    sums: Option<Buffer<T>>,
     count: Scalar<u64>,
     firsts: Buffer<u64>,
 }
 
-impl<K: Index> Distinct<K> {
-    fn new(stream: &Stream, pieces: &Pieces) -> Result<Self> {
-        let rows = pieces.list.iter().map(|piece| piece.rows).fold(0, u64::max) as usize;
-        Ok(Self {
-            keys: pieces.array(stream)?,
-            count: stream.scratch_scalar()?,
-            firsts: stream.scratch(rows + 1)?,
-        })
-    }
-
-    /// Launches the search for the rows of `piece`, which are among `result_rows`.
-    fn find_rows(
-        &mut self,
-        call: &Call,
-        piece: Piece,
-        result_rows: Slice<u64>,
-        counts: Option<SliceMut<u64>>,
-    ) -> Result<FindRows> {
-        let kernel = FindRows {
-            piece,
-            keys: call.indices("scratch", &self.keys)?,
-            count: call.read("scratch", &self.count)?,
-            firsts: call.write("scratch", &mut self.firsts)?,
-            result_rows: call.read("scratch", result_rows)?.skip(piece.first_row),
-            counts: counts.map_or(Ok(null()), |counts| call.write("scratch", counts))?,
-        };
-        call.launch(Sparse, &kernel, thread_grid(piece.rows + 1)).map(|()| kernel)
-    }
-}
-
 impl<'a, T: Value, O: Index, I: Index> Sorted<'a, T, O, I> {
-    /// For some `rows` of `a`, of which there is at least one. Waits for their numbers of terms.
+    /// For some `rows` of `a` or else all, of which there is at least one. Waits for their number of terms.
     pub fn new(
         stream: &Stream,
-        a: CsrView<T, O, I>,
-        rows: Slice<u64>,
-        b: CsrView<'a, T, O, I>,
+        [a, b]: [CsrView<'a, T, O, I>; 2],
+        rows: Option<Slice<u64>>,
         budget: Option<u64>,
     ) -> Result<Self> {
-        let a = a.select_rows(stream, rows)?;
-        let terms = a.places().gather(b.line_ranges()?).map(|(start, end)| end - start);
-        let starts = running_totals(stream, a.nnz(), |room| terms.write(stream, room))?;
-        let mut row_starts = stream.scratch::<u64>(a.rows() + 1)?;
-        let offsets = from_zero(a.offsets(), a.base());
-        offsets.gather(&starts).write(stream, &mut row_starts)?;
-        let pieces =
-            Pieces::new(&stream.download(&row_starts)?, b.cols(), size_of::<T>() as u64, budget)?;
-        let mut rows = stream.scratch(a.nnz())?;
-        a.expand_lines(stream, rows.as_mut_slice())?;
-        Ok(Self { a, b, rows, starts, pieces })
+        let chosen = rows.map(|rows| a.select_rows(stream, rows)).transpose()?;
+        let own = chosen.as_ref().map_or(a.view(), Csr::view);
+        let terms = own.places().gather(b.line_ranges()?).map(|(start, end)| end - start);
+        let starts = running_totals(stream, own.nnz(), |room| terms.write(stream, room))?;
+        let mut result_rows = stream.scratch(own.rows())?;
+        match rows {
+            Some(rows) => stream.copy(rows, &mut result_rows),
+            None => DeviceTransform::sequence(stream, &mut result_rows, 0, 1),
+        }?;
+        let mut rows = stream.scratch(own.nnz())?;
+        own.expand_lines(stream, rows.as_mut_slice())?;
+
+        let of_rows = || {
+            let mut of_rows = stream.scratch::<u64>(own.rows() + 1)?;
+            from_zero(own.offsets(), own.base()).gather(&starts).write(stream, &mut of_rows)?;
+            stream.download(&of_rows)
+        };
+        let size = (own.rows(), stream.read(&starts, own.nnz())?);
+        let pieces = Pieces::new(size, of_rows, (b.cols(), size_of::<T>() as u64), budget)?;
+        Ok(Self { a, chosen, result_rows, b, rows, starts, pieces })
     }
 
-    /// Writes the number of entries of each of these rows, at its place among `rows`.
-    pub fn count(&self, stream: &Stream, rows: Slice<u64>, counts: SliceMut<u64>) -> Result<()> {
-        match self.pieces.has_narrow_keys {
-            true => self.count_with::<u32>(stream, rows, counts),
-            false => self.count_with::<u64>(stream, rows, counts),
+    pub fn terms(&self) -> u64 {
+        self.pieces.list.iter().map(|piece| piece.products).sum()
+    }
+
+    /// Writes the number of entries of each of these rows, in an array with an item for every row. If they
+    /// are one piece, it returns their sums too, which spares a second sort.
+    pub fn count(&self, stream: &Stream, mut counts: SliceMut<u64>) -> Result<Option<Distinct<T>>> {
+        let mut distinct = self.room(stream, self.pieces.list.len() == 1)?;
+        for &piece in &self.pieces.list {
+            self.condense(stream, piece, &mut distinct)?;
+            // SAFETY: `counts` has an item for every row of the result, and these are distinct.
+            unsafe {
+                stream.enqueue(|call| {
+                    let counts = call.write("scratch", counts.reborrow())?;
+                    let kernel = FindRows { counts, ..self.rows_of(call, piece, &mut distinct)? };
+                    call.launch(Sparse, &kernel, thread_grid(piece.rows + 1))
+                })
+            }?;
         }
+        Ok(distinct.sums.is_some().then_some(distinct))
     }
 
-    /// Writes these `rows` of `result`, which has the product's shape and valid offsets.
+    /// Writes these rows of `result`, which has the product's shape and valid offsets. `counted` is
+    /// what [`count`](Self::count) returned.
     pub fn fill(
         &self,
         stream: &Stream,
-        rows: Slice<u64>,
+        counted: Option<Distinct<T>>,
         result: &mut Csr<T, O, I>,
         pattern: Pattern,
     ) -> Result<()> {
-        match self.pieces.has_narrow_keys {
-            true => self.fill_with::<u32>(stream, rows, result, pattern),
-            false => self.fill_with::<u64>(stream, rows, result, pattern),
-        }
-    }
-
-    fn count_with<K: Index>(
-        &self,
-        stream: &Stream,
-        rows: Slice<u64>,
-        mut counts: SliceMut<u64>,
-    ) -> Result<()> {
-        let (mut keys, mut distinct) =
-            (self.pieces.array::<K>(stream)?, Distinct::<K>::new(stream, &self.pieces)?);
+        let is_ready = counted.is_some();
+        let mut distinct = counted.map_or_else(|| self.room(stream, true), Ok)?;
         for &piece in &self.pieces.list {
-            let mut keys = keys.slice_mut(..piece.products as usize)?;
-            self.expand(stream, piece, keys.reborrow(), None)?;
-            DeviceRadixSort::keys_in_place(stream, keys.reborrow(), sort_options(piece))?;
-            DeviceSelect::unique(stream, &keys, &mut distinct.keys, &mut distinct.count)?;
-            // SAFETY: `counts` has an item for every row of the result, and `rows` are distinct.
-            unsafe {
-                stream
-                    .enqueue(|call| distinct.find_rows(call, piece, rows, Some(counts.reborrow())))
-            }?;
-        }
-        Ok(())
-    }
-
-    fn fill_with<K: Index>(
-        &self,
-        stream: &Stream,
-        rows: Slice<u64>,
-        result: &mut Csr<T, O, I>,
-        pattern: Pattern,
-    ) -> Result<()> {
-        let (mut keys, mut distinct) =
-            (self.pieces.array::<K>(stream)?, Distinct::<K>::new(stream, &self.pieces)?);
-        let (mut terms, mut sums) =
-            (self.pieces.array::<T>(stream)?, self.pieces.array::<T>(stream)?);
-        for &piece in &self.pieces.list {
-            let len = piece.products as usize;
-            let (mut keys, mut terms) = (keys.slice_mut(..len)?, terms.slice_mut(..len)?);
-            self.expand(stream, piece, keys.reborrow(), Some(terms.reborrow()))?;
-            DeviceRadixSort::pairs_in_place(
-                stream,
-                keys.reborrow(),
-                terms.reborrow(),
-                sort_options(piece),
-            )?;
-            let runs = terms.items().by_key(&keys).aggregate(Sum);
-            runs.write_counted(stream, &mut distinct.keys, &mut sums, &mut distinct.count)?;
-            // SAFETY: each key names a row of the piece and has a sum, `rows` are distinct rows of the
+            if !is_ready {
+                self.condense(stream, piece, &mut distinct)?;
+            }
+            // SAFETY: each key names a row of the piece and has a sum, those are distinct rows of the
             // result, and the kernel keeps within each of them.
             unsafe {
                 stream.enqueue(|call| {
-                    let found = distinct.find_rows(call, piece, rows, None)?;
-                    let kernel = PlaceSums {
-                        found,
-                        sums: call.read("scratch", &sums)?,
-                        target: result.target(call, pattern)?,
-                    };
-                    call.launch(
-                        T::Table::default(),
-                        &kernel,
-                        thread_grid(piece.products.max(piece.rows)),
-                    )
+                    let found = self.rows_of(call, piece, &mut distinct)?;
+                    if !is_ready {
+                        call.launch(Sparse, &found, thread_grid(piece.rows + 1))?;
+                    }
+                    let sums =
+                        call.read("scratch", distinct.sums.as_ref().expect("they were made"))?;
+                    let kernel = PlaceSums { found, sums, target: result.target(call, pattern)? };
+                    let grid = thread_grid(piece.products.max(piece.rows));
+                    call.launch(T::Table::default(), &kernel, grid)
                 })?;
             }
         }
         Ok(())
+    }
+
+    fn room(&self, stream: &Stream, has_sums: bool) -> Result<Distinct<T>> {
+        Ok(Distinct {
+            keys: self.pieces.array(stream, if self.pieces.has_narrow_keys { 1 } else { 2 })?,
+            sums: has_sums.then(|| self.pieces.array(stream, 1)).transpose()?,
+            count: stream.scratch_scalar()?,
+            firsts: stream.scratch(self.pieces.most_rows() + 1)?,
+        })
+    }
+
+    /// The search for the rows of `piece` among its keys, with no counts.
+    fn rows_of(&self, call: &Call, piece: Piece, distinct: &mut Distinct<T>) -> Result<FindRows> {
+        let keys = distinct.keys.as_slice();
+        Ok(FindRows {
+            piece,
+            keys: match self.pieces.has_narrow_keys {
+                true => call.indices("scratch", keys),
+                false => call.indices("scratch", keys.try_cast::<u64>()?),
+            }?,
+            count: call.read("scratch", &distinct.count)?,
+            firsts: call.write("scratch", &mut distinct.firsts)?,
+            result_rows: call.read("scratch", &self.result_rows)?.skip(piece.first_row),
+            counts: null(),
+        })
+    }
+
+    /// Finds the distinct keys of `piece`, and their sums if there is room for those.
+    fn condense(&self, stream: &Stream, piece: Piece, distinct: &mut Distinct<T>) -> Result<()> {
+        match self.pieces.has_narrow_keys {
+            true => self.condense_with::<u32>(stream, piece, distinct),
+            false => self.condense_with::<u64>(stream, piece, distinct),
+        }
+    }
+
+    fn condense_with<K: Index>(
+        &self,
+        stream: &Stream,
+        piece: Piece,
+        Distinct { keys, sums, count, .. }: &mut Distinct<T>,
+    ) -> Result<()> {
+        let (len, mut sorted) = (piece.products as usize, self.pieces.array::<K>(stream, 1)?);
+        let (mut keys, mut sorted) =
+            (keys.as_mut_slice().try_cast::<K>()?.slice(..len)?, sorted.slice_mut(..len)?);
+        let order = SortOptions::ascending().bits(0..piece.column_bits + bits_below(piece.rows));
+        let Some(sums) = sums else {
+            self.expand(stream, piece, keys.reborrow(), None)?;
+            DeviceRadixSort::keys(stream, &keys, sorted.reborrow(), order)?;
+            return DeviceSelect::unique(stream, &sorted, keys, count);
+        };
+        let mut terms = self.pieces.array::<T>(stream, 1)?;
+        let (mut sums, mut terms) = (sums.slice_mut(..len)?, terms.slice_mut(..len)?);
+        self.expand(stream, piece, keys.reborrow(), Some(sums.reborrow()))?;
+        DeviceRadixSort::pairs(stream, &keys, &sums, sorted.reborrow(), terms.reborrow(), order)?;
+        terms.items().by_key(&sorted).aggregate(Sum).write_counted(stream, keys, sums, count)
     }
 
     /// Lists the keys of the terms of `piece`, and perhaps their values.
@@ -229,11 +185,12 @@ impl<'a, T: Value, O: Index, I: Index> Sorted<'a, T, O, I> {
         keys: SliceMut<K>,
         terms: Option<SliceMut<T>>,
     ) -> Result<()> {
+        let a = self.chosen.as_ref().map_or(self.a.view(), Csr::view);
         // SAFETY: the starts are those of these matrices, and the outputs have an item for each term.
         unsafe {
             stream.enqueue(|call| {
                 let kernel = ExpandProducts {
-                    a: self.a.bind(call)?.matrix,
+                    a: a.bind(call)?.matrix,
                     b: self.b.bind(call)?.matrix,
                     piece,
                     rows: call.read("scratch", &self.rows)?,

@@ -4,7 +4,7 @@ use warpfold_device::block::{BlockRadixRank, DIGITS};
 use warpfold_device::grid::{Indices, Length};
 use warpfold_device::internal::order::{MovedValues, OrderResults};
 use warpfold_device::internal::radix_sort::{
-    Column, DigitHistogram, Digits, RadixKey, SortPass, SortTile, TicketedPass,
+    Column, DigitHistogram, Digits, Fallback, RadixKey, SortPass, SortTile, TicketedPass,
 };
 use warpfold_device::simt::LANES;
 use warpfold_device::{Global, Kernel};
@@ -129,12 +129,15 @@ impl Job<'_> {
                 return Ok(());
             }
         }
-        if let Some((kernel, grid)) = self.one_tile::<K::Computed>(digits)? {
+        if let Some((kernel, grid)) =
+            self.one_tile::<K::Computed>(digits, self.length.capacity())?
+        {
             return self.call.launch(table, &kernel, grid);
         }
+        let if_short = self.tile_if_short::<K::Computed>(digits)?;
         // No pass can write the array that it reads.
         let digits = if self.keys.is_in_place() { self.digits(sign, options, 2)? } else { digits };
-        self.launch::<K::Computed>(table, digits)
+        self.launch(table, digits, if_short)
     }
 
     /// The keys and the outputs, if comparing every two keys may be sooner done than the passes.
@@ -161,14 +164,27 @@ impl Job<'_> {
         Ok(Some((or_null(self.keys.input), results)))
     }
 
-    /// The one launch that does the whole sort, if the input is short and fits in a block.
-    fn one_tile<K: RadixKey>(&self, digits: Digits) -> Result<Option<(SortTile<K>, Grid)>> {
-        let (length, tuning) = (self.length, self.tuning()?);
-        if !(1..=SHORT).contains(&length.capacity()) {
+    /// The launch that does the whole sort if a length on the device turns out to be short.
+    fn tile_if_short<K: RadixKey>(&self, digits: Digits) -> Result<Option<(SortTile<K>, Grid)>> {
+        if self.length.is_exact() {
             return Ok(None);
         }
-        let threads = if length.capacity() <= 2048 { DIGITS } else { 2 * DIGITS };
-        let thread_items = (length.capacity() as u32).div_ceil(threads);
+        let mut sizes = [8192, 4096, 2048, 1024].into_iter();
+        sizes.find_map(|most| self.one_tile(digits, most).transpose()).transpose()
+    }
+
+    /// The one launch that sorts up to `most` keys, if they are few and fit in a block.
+    fn one_tile<K: RadixKey>(
+        &self,
+        digits: Digits,
+        most: u64,
+    ) -> Result<Option<(SortTile<K>, Grid)>> {
+        let (length, tuning) = (self.length, self.tuning()?);
+        if !(1..=SHORT).contains(&most) {
+            return Ok(None);
+        }
+        let threads = if most <= 2048 { DIGITS } else { 2 * DIGITS };
+        let thread_items = (most as u32).div_ceil(threads);
         let column = |array: Moved| Some(Column::new(array.input, array.output?, array.item_bytes));
         let kernel = SortTile {
             length,
@@ -177,6 +193,7 @@ impl Job<'_> {
             columns: self.values.map(|array| array.and_then(column).unwrap_or(Column::NONE)),
             digits,
             warp_items: thread_items * LANES,
+            fallback: Fallback::NONE,
         };
         let fits = thread_items <= tuning.max_items_per_thread
             && kernel.shared_bytes(threads) <= self.call.stream().device().info().max_shared_bytes;
@@ -197,8 +214,13 @@ impl Job<'_> {
         })
     }
 
-    fn launch<K: RadixKey>(&self, table: impl Sorts<K>, digits: Digits) -> Result<()> {
-        let (call, length, tuning) = (self.call, self.length, self.tuning()?);
+    fn launch<K: RadixKey>(
+        &self,
+        table: impl Sorts<K>,
+        digits: Digits,
+        if_short: Option<(SortTile<K>, Grid)>,
+    ) -> Result<()> {
+        let (call, mut length, tuning) = (self.call, self.length, self.tuning()?);
         if length.capacity() == 0 {
             return Ok(());
         }
@@ -214,12 +236,24 @@ impl Job<'_> {
         let start_words = 2 * DIGITS * digits.passes;
         let mut starts =
             call.stream().scratch::<u64>(start_words as usize + waves * digits.passes as usize)?;
-        call.stream().zero(&mut starts)?;
-        let starts = call.write("scratch", &mut starts)?;
-
+        if if_short.is_none() {
+            call.stream().zero(&mut starts)?;
+        }
+        let (words, starts) = (starts.len() as u32, call.write("scratch", &mut starts)?);
+        let mut first_launch = None;
+        if let Some((tile, grid)) = if_short {
+            let len = call.write("scratch", &mut call.stream().scratch_scalar()?)?;
+            let fallback = Fallback { len, counters: starts, words };
+            first_launch = Some((SortTile { fallback, ..tile }, grid));
+            length = call.counted(length.capacity(), len);
+        }
         let (grid, copies) = self.histogram_shape(digits.passes);
         let histogram = DigitHistogram::<K> { length, keys: keys.stop(0), digits, starts, copies };
-        call.launch(table, &histogram, grid)?;
+        // Put off until the first pass has its look-back, which is scratch too.
+        let mut prepare = Some(move || {
+            first_launch.map_or(Ok(()), |(tile, grid)| call.launch(table, &tile, grid))?;
+            call.launch(table, &histogram, grid)
+        });
         // With values, memory has no time to spare for this.
         let cached = call.stream().device().info().l2_bytes / 4 / u64::from(tuning.shared_bytes);
         let ahead = if values[0].is_none() { cached.min(64) as u32 } else { 0 };
@@ -238,6 +272,7 @@ impl Job<'_> {
                 ahead,
             };
             call.launch_waves(length, tuning, kernel, |pass, grid| {
+                prepare.take().map_or(Ok(()), |prepare| prepare())?;
                 if !self.is_vast() {
                     return call.launch(table, &pass, grid);
                 }
