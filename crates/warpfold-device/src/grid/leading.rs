@@ -11,12 +11,18 @@ pub(crate) struct Leading<T> {
 }
 
 impl<T: Copy> Leading<T> {
-    /// Among the first `blocks`. All their threads call this before the barrier that comes before
-    /// [`publish`](Self::publish), since the epoch may end soon after that.
+    /// Among the first `blocks`. It starts a load.
     #[inline(always)]
     pub fn new(look_back: &LookBack<T>, block: &Block, blocks: u32) -> Self {
         let chain = look_back.join_any(block, block.index() >= blocks);
         Self { chain, is_last: block.index() + 1 == blocks }
+    }
+
+    /// The barrier that must come before [`publish`](Self::publish), since the epoch may end soon after that.
+    #[inline(always)]
+    pub fn meet(&self, block: &Block) {
+        self.chain.receive_epoch();
+        block.sync();
     }
 
     /// One thread calls this.

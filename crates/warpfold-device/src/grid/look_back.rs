@@ -259,6 +259,19 @@ impl<T: Copy> Chain<T> {
         });
     }
 
+    /// Holds the thread until its load of the epoch has returned.
+    ///
+    /// A barrier does not wait for a load that nothing has used. So where one warp publishes and others
+    /// only wait, all call this before a barrier that comes before the publishing. Else the epoch could
+    /// end first, and a warp that got the next one would wait for ever.
+    #[inline(always)]
+    pub(super) fn receive_epoch(&self) {
+        // Any use will do that the compilers cannot move.
+        if opaque(self.epoch) == u32::MAX {
+            pause();
+        }
+    }
+
     /// Starts the next epoch. Every tile has read this one, since all have published a tag made
     /// from it. Other warps of those tiles may read the next, so they must not use theirs.
     ///

@@ -60,6 +60,12 @@ pub(crate) struct Leaf<'a, T> {
 }
 
 impl<T: Copy> Leaf<'_, T> {
+    /// All threads call this before a barrier that comes before [`link`](Self::link).
+    #[inline(always)]
+    pub fn arrive(&self) {
+        self.chain.receive_epoch();
+    }
+
     /// Whether no tile follows this one.
     #[inline(always)]
     pub fn is_last(&self) -> bool {

@@ -48,6 +48,7 @@ where
         let op = |left, right| fold.combine(left, right);
         let (seed, busy) =
             (initial.and_then(|initial| fold.resume(initial)), tiles.busy_members(&tile));
+        leaf.arrive();
         Patch::wait(block);
 
         let finish = |total, line_start| {

@@ -171,7 +171,7 @@ impl<A: Copy> Duty<'_, A> {
         if warp.lane() == 0 {
             self.carries.store(own, carry);
         }
-        block.sync();
+        leading.meet(block);
         if helps {
             if block.thread() == 0 {
                 leading.publish(fold_carries(warps..2 * warps));

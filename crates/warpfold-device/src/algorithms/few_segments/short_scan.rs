@@ -50,7 +50,7 @@ impl<F: Fold> ScanFew<F> {
         if warp.lane() == LANES - 1 {
             totals.store(warp.index(), (of_lanes, flips.count_ones() % 2 == 1));
         }
-        block.sync();
+        leading.meet(block);
         let (total, flip) = totals.load(warp.lane().min(block.warps() - 1));
         let of_warps = WarpScan::inclusive(warp, total, op);
         let flips = (flips & warp.lanes_before()) ^ (warp.ballot(flip) & ((1 << warp.index()) - 1));
