@@ -74,6 +74,27 @@ fn products_are_those_of_a_loop<T: Whole, O: Index, I: Index>() {
 for_each_size!(products_are_those_of_a_loop);
 
 #[test]
+fn every_small_width_is_right_in_vectors_pairs_or_single_items() -> Result<()> {
+    let (stream, random) = (&stream(), &mut Rng::with_seed(3));
+    let host = Host::<f32>::random(random, &[5, 0, 40, 2500, 31], 20);
+    let a: Csr<f32> = host.upload(stream, IndexBase::Zero);
+    for (cols, start) in (1..=18).chain([126, 130, 134]).flat_map(|cols| [(cols, 0), (cols, 2)]) {
+        let items = Vec::from_iter((0..20 * cols).map(|_| f32::from(random.i8(-9..9))));
+        let (b, mut c) =
+            (Guarded::new(stream, start, &items), Guarded::new(stream, 0, &vec![7.0; 5 * cols]));
+        let result = DenseMut::row_major(c.slice_mut(), 5, cols)?;
+        a.spmm_scaled(stream, 1.0, b.slice().row_major(20, cols)?, 2.0, result)?;
+        let column = |col| host.times(&Vec::from_iter(items[col..].iter().copied().step_by(cols)));
+        let sums = Vec::from_iter((0..cols).map(column));
+        c.expect(
+            stream,
+            &Vec::from_iter((0..5 * cols).map(|at| sums[at % cols][at / cols] + 14.0)),
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn a_million_columns_are_all_written_and_nan_is_overwritten() -> Result<()> {
     let (stream, cols) = (&stream(), 1_100_000);
     let a = Csr::<f32>::from_host(stream, (2, 2), &[0, 2, 3], &[0, 1, 1], &[1.0, 2.0, 3.0])?;

@@ -110,6 +110,44 @@ fn small_segments_are_sorted_by_warps_unless_one_piece_is_longer() -> Result<()>
 }
 
 #[test]
+fn keys_that_differ_in_few_bits_are_sorted_by_their_digits() -> Result<()> {
+    let (stream, emulated) = (stream(), emulator(|_| {}));
+    let lengths =
+        [vec![1, 0, 900, 4321, 300, 40_000, 4320, 8641], vec![270; 20], vec![3; 50]].concat();
+    for (stream, form, bits) in [
+        (&stream, 0, 0..8),
+        (&stream, 1, 0..16),
+        (&stream, 2, 13..21),
+        (&stream, 0, 29..32),
+        (&stream, 1, 7..7),
+        (&emulated, 0, 24..32),
+    ] {
+        let layout = Layout::new(stream, bits.end.into(), (lengths.clone(), form), false);
+        let keys = any_bits::<u32>(bits.start.into(), layout.len);
+        let field = |&key| ((u64::from(key) % (1 << bits.end)) >> bits.start) as u32;
+        let expected =
+            sorted_segments(&Vec::from_iter(keys.iter().map(field)), &layout.ranges, true);
+        let (input, order) = (stream.upload(&keys)?, SortOptions::descending().bits(bits));
+        let (mut sorted, mut indices) =
+            (Guarded::output(stream, 1, layout.len), Guarded::output(stream, 2, layout.len));
+        let outputs = (sorted.slice_mut(), indices.slice_mut());
+        DeviceSegmentedSort::keys_and_indices(
+            stream,
+            &input,
+            layout.segments(),
+            outputs.0,
+            outputs.1,
+            order,
+        )?;
+        indices.expect(stream, &expected.indices);
+        sorted.expect(stream, &expected.values(&keys));
+    }
+    assert_eq!(emulated.device().probe("parts that were spread"), Some(10));
+    assert_eq!(emulated.device().probe("digits of a tile's sort"), Some(3));
+    Ok(())
+}
+
+#[test]
 fn values_of_any_size_follow_keys_that_are_sorted_by_some_bits() {
     check(30, (shapes(), 0..=32_u32, 0..=32_u32), |setup, (shape, a, b)| {
         let stream = &setup.stream();

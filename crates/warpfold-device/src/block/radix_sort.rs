@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::{BlockRadixRank, DIGITS};
-use crate::simt::{Block, LANES, Shared};
+use crate::simt::{Block, LANES, Shared, opaque};
 use crate::thread::{each, unrolled};
 
 /// A stable sort of `N` items a thread by the bits of an integer key, 8 bits a pass. The block has at
@@ -41,6 +41,13 @@ impl<T: Copy, const N: usize> BlockRadixSort<T, N> {
         Self { items, rank: BlockRadixRank::new(block, LANES * N as u32, len), len }
     }
 
+    /// For `len` items that are in shared memory already. It takes only the rank's.
+    #[inline(always)]
+    pub(crate) fn over(block: &Block, items: Shared<T>, len: u32) -> Self {
+        let warp_items = LANES * len.div_ceil(block.threads().max(1));
+        Self { items, rank: BlockRadixRank::new(block, warp_items, len), len }
+    }
+
     /// Puts an item at `position`. Any thread may.
     #[inline(always)]
     pub fn set(&self, position: u32, item: T) {
@@ -56,7 +63,6 @@ impl<T: Copy, const N: usize> BlockRadixSort<T, N> {
     /// Sorts the items by `bits` of their keys, which lie within `0..64`.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub fn sort(&self, block: &Block, bits: Range<u32>, key: impl Fn(T) -> u64) {
-        let place = |row| row * block.threads() + block.thread();
         let mut shift = bits.start;
         block.sync();
         while shift < bits.end && self.len > 0 {
@@ -65,6 +71,9 @@ impl<T: Copy, const N: usize> BlockRadixSort<T, N> {
             self.rank.count(block, digit_at);
             let order = self.rank.place(digit_at);
             block.sync();
+            // Hidden, or all the places would hold registers through every loop around this.
+            let (thread, threads) = opaque((block.thread(), block.threads()));
+            let place = |row| row * threads + thread;
             let items: [T; N] =
                 unrolled(|row| self.get(order.load(place(row).min(self.len - 1)).into()));
             block.sync();

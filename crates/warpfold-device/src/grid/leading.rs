@@ -51,7 +51,7 @@ impl<T: Copy> Leading<T> {
     /// All threads call this once the block has waited for every total before it.
     #[inline(always)]
     pub fn close(&self, block: &Block) {
-        if self.is_last && block.thread() == 0 {
+        if self.is_last && opaque(block.thread()) == 0 {
             let status = |word| self.chain.state(word).read_count().1;
             self.chain.start_next_epoch(|word| status(word) == Status::Aggregate as u32);
         }

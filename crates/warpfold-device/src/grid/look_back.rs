@@ -55,6 +55,12 @@ impl<T: Copy> LookBack<T> {
         Self { header: scratch, state_words, group_shift, total: PhantomData }
     }
 
+    /// One with no scratch, for a kernel that is only asked for its size, or that joins no blocks.
+    #[doc(hidden)]
+    pub fn unused() -> Self {
+        Self::new(Global::at(0), Self::scratch_words(0, 0), 0)
+    }
+
     /// A word that is zero between launches.
     #[inline(always)]
     pub(super) fn tally(&self) -> Global<u64> {

@@ -6,7 +6,7 @@
 
 use super::states::{State, Status};
 use super::{Chain, LookBack};
-use crate::block::Team;
+use crate::block::{Patch, Team};
 use crate::simt::{Block, keep_rolled, opaque, pause, probe};
 use crate::warp::merge;
 
@@ -60,10 +60,11 @@ pub(crate) struct Leaf<'a, T> {
 }
 
 impl<T: Copy> Leaf<'_, T> {
-    /// All threads call this before a barrier that comes before [`link`](Self::link).
+    /// Waits for the block's patch, at the barrier that must come before [`link`](Self::link).
     #[inline(always)]
-    pub fn arrive(&self) {
+    pub fn meet(&self, block: &Block) {
         self.chain.receive_epoch();
+        Patch::wait(block);
     }
 
     /// Whether no tile follows this one.
@@ -101,7 +102,8 @@ impl<T: Copy> Leaf<'_, T> {
                 probe("tree nodes below", level_start.into());
                 let column = opaque(self.column.filter(|_| team.member < digit));
                 let sibling = level_start + node - digit + team.member;
-                team.scan(block, column.map(|column| self.wait_for(sibling, column)), digit, &op);
+                let theirs = opaque(column.map(|column| self.wait_for(sibling, column)));
+                team.scan(block, theirs, digit, &op);
                 before = merge(opaque(self.column).map(|_| team.up_to(digit - 1)), before, &op);
             }
             (node, level_start, level_len) =

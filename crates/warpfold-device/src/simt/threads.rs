@@ -67,6 +67,12 @@ impl Block {
         Shared::at(address)
     }
 
+    /// This block, taking its shared memory from `room`. So a loop can lay the same room out again.
+    #[inline(always)]
+    pub(crate) fn within(&self, room: Shared<u8>) -> Self {
+        Self { next_shared: Cell::new(room.address()) }
+    }
+
     /// Waits for every thread of the block, and orders their accesses to memory.
     #[inline(always)]
     #[cfg_attr(not(target_arch = "nvptx64"), track_caller)]

@@ -38,9 +38,19 @@ pub(super) fn running_totals(
     len: usize,
     count: impl FnOnce(SliceMut<u64>) -> Result<()>,
 ) -> Result<Buffer<u64>> {
-    let mut totals = stream.scratch::<u64>(len + 1)?;
-    let (mut counts, all) = totals.as_mut_slice().split_at(len)?;
-    count(counts.reborrow())?;
+    totals_with_room(stream, (len, 0), |counts, _| count(counts))
+}
+
+/// The same with `more` words after them, which `count` is given too.
+fn totals_with_room(
+    stream: &Stream,
+    (len, more): (usize, usize),
+    count: impl FnOnce(SliceMut<u64>, SliceMut<u64>) -> Result<()>,
+) -> Result<Buffer<u64>> {
+    let mut totals = stream.scratch::<u64>(len + 1 + more)?;
+    let (mut counts, rest) = totals.as_mut_slice().split_at(len)?;
+    let (all, room) = rest.split_at(1)?;
+    count(counts.reborrow(), room)?;
     DeviceScan::scan_in_place(stream, counts, Sum, ScanOptions::exclusive().total(all))?;
     Ok(totals)
 }
@@ -69,13 +79,10 @@ pub(super) fn tallied_totals(
     len: usize,
     count: impl FnOnce(SliceMut<u64>) -> Result<()>,
 ) -> Result<Buffer<u64>> {
-    let mut totals = stream.scratch::<u64>(len + Tally::WORDS)?;
-    let (mut counts, tally) = totals.as_mut_slice().split_at(len)?;
-    let (nnz, longest) = tally.split_at(1)?;
-    count(counts.reborrow())?;
-    DeviceReduce::reduce_into(stream, &counts, longest, Max, Some(0.into()))?;
-    DeviceScan::scan_in_place(stream, counts, Sum, ScanOptions::exclusive().total(nnz))?;
-    Ok(totals)
+    totals_with_room(stream, (len, 1), |mut counts, longest| {
+        count(counts.reborrow())?;
+        DeviceReduce::reduce_into(stream, &counts, longest, Max, Some(0.into()))
+    })
 }
 
 impl<A: Axis, T: Value, O: Index, I: Index> Compressed<A, Owned, T, O, I> {

@@ -4,7 +4,7 @@ use warpfold::launch::{Call, Tuning, Tunings};
 use warpfold::{Index, Operand, Result, Stream};
 use warpfold_sparse_kernels::Teams;
 use warpfold_sparse_kernels::dense::Strided;
-use warpfold_sparse_kernels::spmm::{Spmm, Step, Work, has_vectors, pack_items};
+use warpfold_sparse_kernels::spmm::{Spmm, Step, Work, has_runs, pack_items};
 
 use crate::checks::{expect_shape, product_shape};
 use crate::launch::{null, warp_grid};
@@ -133,6 +133,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
                         let items = whole.items.skip(first.wrapping_mul(whole.col_stride));
                         Strided { items, cols: panel.min(cols - first), ..whole }
                     });
+                    let has_pairs = size_of::<T>() == 4 && has_runs(&b, 2) && has_runs(&c, 2);
                     for (step, tasks_per_tile) in steps {
                         let tasks = tasks_per_tile * c.cols.div_ceil(tile);
                         launch(
@@ -145,6 +146,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
                                 beta,
                                 c,
                                 teams,
+                                has_pairs,
                                 height,
                                 span_shift,
                                 spans,
@@ -162,7 +164,7 @@ impl<S: Storage, T: Value, O: Index, I: Index> Compressed<Rows, S, T, O, I> {
 
 fn launch<T: Value>(call: &Call, work: Work<T>) -> Result<()> {
     let (table, grid) = (T::Table::default(), warp_grid(work.tasks, THREADS));
-    if has_vectors(&work.b) && has_vectors(&work.c) {
+    if [work.b, work.c].iter().all(|it| has_runs(it, pack_items::<T>())) {
         call.launch(table, &Spmm::<T, true>(work), grid)
     } else {
         call.launch(table, &Spmm::<T, false>(work), grid)

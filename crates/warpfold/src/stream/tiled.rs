@@ -1,7 +1,7 @@
 //! Launching a single-pass kernel: a block for each tile, joined by a look-back.
 
 use warpfold_device::grid::{Length, LookBack, Offset, Tiles};
-use warpfold_device::{Compiled, Global, Kernel};
+use warpfold_device::{Compiled, Kernel};
 
 use super::Call;
 use crate::runtime::Grid;
@@ -14,10 +14,7 @@ fn shared_bytes<K: Kernel, A: Copy, O: Offset>(
     threads: u32,
     quads: u32,
 ) -> u32 {
-    // SAFETY: this kernel is only asked for its size.
-    let unused =
-        LookBack::new(unsafe { Global::from_address(0) }, LookBack::<A>::scratch_words(0, 0), 0);
-    kernel(Tiles::new(length, quads, 0, 0), unused).shared_bytes(threads)
+    kernel(Tiles::new(length, quads, 0, 0), LookBack::unused()).shared_bytes(threads)
 }
 
 /// The items in a tile of a long input, as [`Call::launch_tiles`] cuts it.

@@ -3,13 +3,14 @@
 use warpfold_device::instantiate;
 use warpfold_device::internal::order::{
     CountPlaces, DecodeRuns, ListRows, PickSorted, Relayout, SearchSegments, SelectRanks,
-    SortByWarp, SortSegments, SurveyCuts, TopByBlock, TopByWarp, WideRow,
+    SortByWarp, SortSegments, SpreadParts, SurveyCuts, TopByBlock, TopByWarp, WideRow,
 };
 
 use super::lines;
 use crate::Primitives;
 
 lines!("sort_segments_", SortSegments<T>; "narrow" => u64, "wide" => WideRow);
+lines!("spread_parts_", SpreadParts<T>; "narrow" => u64, "wide" => WideRow);
 lines!("count_places_", CountPlaces<T>; "narrow" => u64, "wide" => WideRow);
 lines!("sort_by_warp_", SortByWarp<T>; "narrow" => u64, "wide" => WideRow);
 lines!("top_by_block_", TopByBlock<T>; "narrow" => u64, "wide" => WideRow);

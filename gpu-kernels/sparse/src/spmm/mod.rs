@@ -1,6 +1,6 @@
 //! `C = alpha A B + beta C` for a CSR matrix `A` and dense `B` and `C`.
 //!
-//! A lane holds a *pack* of 16 bytes of neighbouring columns, and a team of lanes a *tile* of
+//! A lane holds a *pack* of 16 bytes of a row, and a team of lanes a *tile* of
 //! packs. The teams of a warp take equal shares of the entries of a few rows of `A`. So that many
 //! warps share a very long row, an earlier launch sums each *span* of entries that lies within it.
 
@@ -10,8 +10,8 @@ mod packs;
 use core::ops::Range;
 
 use entries::{Entries, HELD};
-use packs::{Pack, Packs, Parked, add, pack};
-pub use packs::{has_vectors, pack_items};
+use packs::{Pack, Packs, Parked, Pieces, add, pack};
+pub use packs::{has_runs, pack_items};
 use warpfold_device::grid::{Operand, tasks};
 use warpfold_device::simt::{LANES, opaque};
 use warpfold_device::thread::{div_rem, each, unrolled};
@@ -86,6 +86,8 @@ pub struct Work<T: Copy> {
     pub beta: Operand<T>,
     pub c: Strided<T>,
     pub teams: Teams,
+    /// Whether items have four bytes, and `b` and `c` [have runs](has_runs) of two.
+    pub has_pairs: bool,
     /// The rows in a band: 1 to 32.
     pub height: u32,
     /// The logarithm of the entries in a span, which is below 30.
@@ -96,7 +98,14 @@ pub struct Work<T: Copy> {
     pub tasks: u64,
 }
 
-/// One step of the product, with a warp for each task. With `VECTORS`, `B` and `C` [have them](has_vectors).
+impl<T: Copy> Work<T> {
+    #[inline(always)]
+    fn pieces(&self) -> Pieces {
+        Pieces { are_pairs: pack_items::<T>() == 4 && self.has_pairs, lanes: self.teams.lanes() }
+    }
+}
+
+/// One step of the product, with a warp for each task. With `VECTORS`, `B` and `C` [have runs](has_runs) of a pack.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Spmm<T: Copy, const VECTORS: bool>(pub Work<T>);
@@ -111,11 +120,13 @@ impl<T: Field, const VECTORS: bool> Kernel for Spmm<T, VECTORS> {
         let (work, warp) = (&self.0, block.warp());
         let Some(task) = tasks::of_warp(block, work.tasks).next() else { return };
         let (tile, task) = div_rem(task, work.tasks_per_tile);
-        let packs = tile * u64::from(work.teams.lanes()) + u64::from(work.teams.member(warp));
-        let column = packs * u64::from(pack_items::<T>());
+        let (lanes, pieces) = (work.teams.lanes(), work.pieces());
+        let own =
+            work.teams.member(warp) * if VECTORS { pack_items::<T>() } else { pieces.items() };
+        let column = tile * u64::from(lanes * pack_items::<T>()) + u64::from(own);
         let is_used = column < work.c.cols;
         let column = opaque(if is_used { column } else { 0 });
-        let (b, entries) = (Packs::new(&work.b, column), Entries::new(block));
+        let (b, entries) = (Packs::new(&work.b, column, pieces), Entries::new(block));
         let head = Parked::new(block);
         let factors = (work.alpha.get().unwrap_or(T::ONE), work.beta.get().unwrap_or(T::ZERO));
         let lane = Lane::<T, VECTORS> { work, warp, column, is_used, b, entries, head, factors };
@@ -239,7 +250,7 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         let spans = self.spans();
         let sum = self
             .share_of(last - first)
-            .add_to(sum, |nth| unrolled(|k| spans.load(first + u64::from(nth[k as usize]))));
+            .add_to(sum, |nth| spans.load(unrolled(|k| first + u64::from(nth[k as usize]))));
         self.add_shared(sum, last << shift..end)
     }
 
@@ -250,9 +261,13 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         Stride { first: teams.team(self.warp), step: teams.count(), end: count as u32 }
     }
 
+    /// Its packs there are vectors, however they lie in `B`.
     #[inline(always)]
     fn spans(&self) -> Packs<T, true> {
-        Packs::new(&self.work.spans, opaque(self.column))
+        let (column, pieces) = (opaque(self.column), self.work.pieces());
+        let in_tile = column as u32 & (pieces.lanes * pack_items::<T>() - 1);
+        let further = if VECTORS { 0 } else { in_tile * (pack_items::<T>() / pieces.items() - 1) };
+        Packs::new(&self.work.spans, column + u64::from(further), pieces)
     }
 
     /// Adds the terms of this team's share of some entries. All lanes call this.
@@ -270,7 +285,7 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
     #[inline(always)]
     fn terms(&self, positions: &[u32; BATCH]) -> [Pack<T>; BATCH] {
         let packs: [_; BATCH] =
-            unrolled(|k| self.b.load_at(self.entries.offset(positions[k as usize])));
+            self.b.load_at(unrolled(|k| self.entries.offset(positions[k as usize])));
         unrolled(|k| {
             let value = self.entries.value(positions[k as usize]);
             pack(|item| value.times(packs[k as usize][item as usize]))
@@ -284,11 +299,11 @@ impl<T: Field, const VECTORS: bool> Lane<'_, T, VECTORS> {
         }
         let (c, (alpha, beta)) = (&self.work.c, self.factors);
         let (c, mut result) = (
-            Packs::<T, VECTORS>::new(c, self.column),
+            Packs::<T, VECTORS>::new(c, self.column, self.work.pieces()),
             pack(|item| scale(alpha, sum[item as usize])),
         );
         if beta != T::ZERO {
-            let old = c.load(row);
+            let [old] = c.load([row]);
             result = add(result, pack(|item| scale(beta, old[item as usize])));
         }
         c.store(row, result);

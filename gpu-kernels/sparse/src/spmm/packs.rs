@@ -1,4 +1,4 @@
-//! The 16 bytes of neighbouring columns that a lane holds.
+//! The 16 bytes of a row that a lane holds.
 
 use warpfold_device::simt::opaque;
 use warpfold_device::thread::{each, unrolled};
@@ -20,13 +20,28 @@ pub type Pack<T> = [T; 4];
 #[derive(Clone, Copy)]
 struct Aligned<T>(T);
 
-/// Whether each pack of `matrix` is whole, and can be one aligned access.
-pub fn has_vectors<T: Copy>(matrix: &Strided<T>) -> bool {
-    let is_whole = |items: u64| items.is_multiple_of(pack_items::<T>().into());
+/// Whether `matrix` is in runs of `items` columns, each of which can be one aligned access.
+pub fn has_runs<T: Copy>(matrix: &Strided<T>, items: u32) -> bool {
+    let is_whole = |count: u64| count.is_multiple_of(items.into());
     matrix.col_stride == 1
         && is_whole(matrix.cols)
         && is_whole(matrix.row_stride)
-        && matrix.items.address().is_multiple_of(16)
+        && matrix.items.address().is_multiple_of(u64::from(items) * size_of::<T>() as u64)
+}
+
+/// How a pack that is no vector lies in a row: in pieces, between which lie those of the team's other lanes.
+#[derive(Clone, Copy)]
+pub struct Pieces {
+    /// Whether a piece is two items, and not one.
+    pub are_pairs: bool,
+    pub lanes: u32,
+}
+
+impl Pieces {
+    #[inline(always)]
+    pub fn items(self) -> u32 {
+        1 << u32::from(self.are_pairs)
+    }
 }
 
 /// One lane's pack in each row of a dense matrix.
@@ -34,41 +49,53 @@ pub fn has_vectors<T: Copy>(matrix: &Strided<T>) -> bool {
 pub struct Packs<T, const VECTORS: bool> {
     first: Global<T>,
     row_stride: u64,
-    col_stride: u64,
-    /// The last item of a pack that is within the matrix. It stands in for those beyond.
+    /// From one piece to the next.
+    step: u64,
+    are_pairs: bool,
+    /// The last piece that is within the matrix. It stands in for those beyond.
     last: u32,
 }
 
 impl<T: Field, const VECTORS: bool> Packs<T, VECTORS> {
+    /// The packs that start at `column`.
     #[inline(always)]
-    pub fn new(matrix: &Strided<T>, column: u64) -> Self {
+    pub fn new(matrix: &Strided<T>, column: u64, pieces: Pieces) -> Self {
         let Strided { items, cols, row_stride, col_stride, .. } = *matrix;
         let first = if VECTORS { items.skip(column) } else { matrix.at(0, column) };
+        let columns = pieces.lanes * pieces.items();
         Self {
             first: opaque(first),
             row_stride,
-            col_stride,
-            last: (cols - 1 - column).min(3) as u32,
+            step: u64::from(columns) * col_stride,
+            are_pairs: pieces.are_pairs,
+            last: (cols - 1 - column).min((3 * columns).into()) as u32 >> columns.trailing_zeros(),
         }
     }
 
     #[inline(always)]
-    pub fn load(&self, row: u64) -> Pack<T> {
-        self.load_at(row * self.row_stride)
+    pub fn load<const N: usize>(&self, rows: [u64; N]) -> [Pack<T>; N] {
+        self.load_at(unrolled(|k| rows[k as usize] * self.row_stride))
     }
 
-    /// The pack of the row that starts `offset` items after the first.
+    /// The packs of the rows that start so many items after the first.
     #[inline(always)]
-    pub fn load_at(&self, offset: u64) -> Pack<T> {
-        let place = self.first.skip(offset);
+    pub fn load_at<const N: usize>(&self, offsets: [u64; N]) -> [Pack<T>; N] {
+        let piece = |k: u32, nth: u32| {
+            self.first.skip(offsets[k as usize]).skip(u64::from(nth.min(self.last)) * self.step)
+        };
+        let pair = |k, nth| piece(k, nth).cast::<[T; 2]>().load_vector(0);
         match pack_items::<T>() {
-            4 if VECTORS => place.cast().load_vector(0),
-            2 if VECTORS => {
-                let [first, second]: [T; 2] = place.cast().load_vector(0);
+            4 if VECTORS => unrolled(|k| piece(k, 0).cast().load_vector(0)),
+            2 if VECTORS => unrolled(|k| {
+                let [first, second] = pair(k, 0);
                 [first, second, T::ZERO, T::ZERO]
-            }
-            1 if VECTORS => [place.load_vector(0), T::ZERO, T::ZERO, T::ZERO],
-            _ => pack(|item| place.load(u64::from(item.min(self.last)) * self.col_stride)),
+            }),
+            1 if VECTORS => unrolled(|k| [piece(k, 0).load_vector(0), T::ZERO, T::ZERO, T::ZERO]),
+            4 if self.are_pairs => unrolled(|k| {
+                let ([a, b], [c, d]) = (pair(k, 0), pair(k, 1));
+                [a, b, c, d]
+            }),
+            _ => unrolled(|k| pack(|item| piece(k, item).load(0))),
         }
     }
 
@@ -79,9 +106,15 @@ impl<T: Field, const VECTORS: bool> Packs<T, VECTORS> {
             4 if VECTORS => place.cast().store_once(0, Aligned(items)),
             2 if VECTORS => place.cast().store_once(0, Aligned([items[0], items[1]])),
             1 if VECTORS => place.cast().store_once(0, Aligned(items[0])),
+            4 if self.are_pairs => {
+                place.cast().store_vector(0, [items[0], items[1]]);
+                if self.last > 0 {
+                    place.skip(self.step).cast().store_vector(0, [items[2], items[3]]);
+                }
+            }
             count => each(&items, |item, value| {
                 if item < count && item <= self.last {
-                    place.store(u64::from(item) * self.col_stride, value);
+                    place.store(u64::from(item) * self.step, value);
                 }
             }),
         }

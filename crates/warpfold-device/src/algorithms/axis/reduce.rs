@@ -1,7 +1,6 @@
 //! The reduction of each line.
 
 use super::AxisTiles;
-use crate::block::Patch;
 use crate::grid::{LookBack, Operand};
 use crate::simt::{Block, opaque};
 use crate::sources::{Load, PatchSource, Store};
@@ -48,8 +47,7 @@ where
         let op = |left, right| fold.combine(left, right);
         let (seed, busy) =
             (initial.and_then(|initial| fold.resume(initial)), tiles.busy_members(&tile));
-        leaf.arrive();
-        Patch::wait(block);
+        leaf.meet(block);
 
         let finish = |total, line_start| {
             fold.finish_segment(seed.map_or(total, |seed| op(seed, total)), line_start)

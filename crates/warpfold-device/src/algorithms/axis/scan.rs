@@ -52,8 +52,7 @@ where
         let (fold, busy) = (self.fold.prepare(), tiles.busy_members(&tile));
         let op = |left, right| fold.combine(left, right);
         let seed = self.initial.get().and_then(|initial| fold.resume(initial));
-        leaf.arrive();
-        Patch::wait(block);
+        leaf.meet(block);
 
         tiles.each_line(block, &tile, slot, |slot| {
             let (share, mut before) = (tiles.share(&tile, slot, team.member), seed);

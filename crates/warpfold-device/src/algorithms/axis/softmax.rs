@@ -86,8 +86,7 @@ impl<T: Number<Wide: Float>> Kernel for Softmax<T> {
         let (slot, team) = tiles.seat(block);
         let (leaf, busy) =
             (tiles.join(block, &self.look_back, &tile, slot), tiles.busy_members(&tile));
-        leaf.arrive();
-        Patch::wait(block);
+        leaf.meet(block);
 
         tiles.each_line(block, &tile, slot, |slot| {
             let share = tiles.share(&tile, slot, team.member);

@@ -7,7 +7,7 @@ use super::helpers::{LongSegments, Portion};
 use super::survey::{self, Verdict};
 use crate::folds::Run;
 use crate::grid::{Leading, LookBack};
-use crate::simt::{Block, Global, LANES, Shared, keep_rolled};
+use crate::simt::{Block, Global, LANES, Shared, keep_rolled, opaque};
 use crate::warp::{WarpReduce, merge};
 
 /// Whether a segment has begun, and the fold of the items since, if there are any.
@@ -173,7 +173,7 @@ impl<A: Copy> Duty<'_, A> {
         }
         leading.meet(block);
         if helps {
-            if block.thread() == 0 {
+            if opaque(block.thread()) == 0 {
                 leading.publish(fold_carries(warps..2 * warps));
             }
             let earlier = WarpReduce::reduce_some(warp, leading.wait_for(block.thread()), then);

@@ -140,7 +140,7 @@ impl<F: Fold> ScanFew<F> {
         if self.crew.helpers == 0 {
             return None;
         }
-        if block.thread() == 0 {
+        if opaque(block.thread()) == 0 {
             leading.publish(Run { has_head, value: Some(value) });
         }
         let (warp, totals) = (block.warp(), block.shared(block.warps()));

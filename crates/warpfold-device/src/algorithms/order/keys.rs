@@ -112,6 +112,13 @@ impl<W: Radix> OrderedKeys<W> {
         }
     }
 
+    /// The bits of a radix that are compared. All others are zero.
+    #[inline(always)]
+    pub fn compared_bits(&self) -> Range<u32> {
+        let bits: u64 = self.compared.into();
+        bits.trailing_zeros() % u64::BITS..u64::BITS - bits.leading_zeros()
+    }
+
     /// The bits of a radix below a key's.
     #[inline(always)]
     pub(super) fn unused_bits(&self) -> u32 {

@@ -20,6 +20,8 @@ pub trait KeyRow: Copy + 'static {
     /// The inverse of [`in_tile`](Self::in_tile).
     fn tile_parts(self) -> (u32, Self::Radix, u32);
     fn precedes(self, other: Self) -> bool;
+    /// Its low 64 bits.
+    fn word(self) -> u64;
     /// The row with one of its bits cleared.
     fn without(self, bit: u32) -> Self;
 
@@ -73,6 +75,11 @@ impl KeyRow for u64 {
     }
 
     #[inline(always)]
+    fn word(self) -> u64 {
+        self
+    }
+
+    #[inline(always)]
     fn without(self, bit: u32) -> Self {
         self & !(1 << bit)
     }
@@ -113,6 +120,11 @@ impl KeyRow for WideRow {
     #[inline(always)]
     fn precedes(self, other: Self) -> bool {
         (self.high < other.high) | ((self.high == other.high) & (self.low < other.low))
+    }
+
+    #[inline(always)]
+    fn word(self) -> u64 {
+        self.low
     }
 
     #[inline(always)]

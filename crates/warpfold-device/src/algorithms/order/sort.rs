@@ -8,7 +8,7 @@ use super::rows::with_items;
 use super::sort_batches::Batch;
 use super::sort_passes::Merge;
 use super::{Cuts, KeyRow, OrderResults, OrderedKeys, SurveyCuts};
-use crate::block::BlockMergeSort;
+use crate::block::{BlockMergeSort, BlockRadixRank};
 use crate::simt::{LANES, limit_registers, opaque};
 use crate::{Block, Global, Kernel, Shared};
 
@@ -38,6 +38,11 @@ pub struct SortSegments<R: KeyRow> {
     pub follows_warps: bool,
     pub batches: u64,
     pub batch_pieces: u64,
+    /// The tasks before that of the first batch. Windows have theirs from the start.
+    pub first_batch: u64,
+    /// The most radix passes that are sooner done than the merges of a tile. Zero for wide rows, and unless
+    /// each digit has a thread.
+    pub most_digits: u32,
     /// Runs that are sorted have `1 << pass` parts.
     pub pass: u32,
     /// Only so many of a long segment's items need come out in order.
@@ -49,6 +54,8 @@ pub struct SortSegments<R: KeyRow> {
     pub listed: Global<u64>,
     /// For both parts of each window, where its left run begins and ends. Null if a block finds its own.
     pub splits: Global<u64>,
+    /// If not null, [`SpreadParts`](super::SpreadParts) follows, and this is its table.
+    pub buckets: Global<u32>,
     /// The tasks that [`SortStage::MergeRest`] has begun, and ended. Null if there is no such stage.
     pub progress: Global<u64>,
 }
@@ -86,7 +93,14 @@ impl<R: KeyRow> SortSegments<R> {
     /// The rows, the bits of a batch's heads or the splits of a pass, and either's chores.
     fn tile_bytes<const N: usize>(&self, threads: u32) -> u32 {
         BlockMergeSort::<R, N>::shared_bytes(threads)
-            + Shared::<u32>::bytes(threads / LANES * N as u32 + 1)
+            + Shared::<u32>::bytes(threads / LANES * N as u32 + 2)
             + chore_bytes::<Batch>().max(chore_bytes::<Merge>())
+            + self.rank_bytes::<N>(threads)
+    }
+
+    #[inline(always)]
+    pub(super) fn rank_bytes<const N: usize>(&self, threads: u32) -> u32 {
+        let ranks = (self.stage == SortStage::Sort) & (self.most_digits > 0);
+        if ranks { BlockRadixRank::shared_bytes(threads, LANES * N as u32) } else { 0 }
     }
 }

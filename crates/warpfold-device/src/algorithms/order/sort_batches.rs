@@ -6,11 +6,13 @@ use super::chores::{Seen, Turn, each_chore};
 use super::cuts::{Border, CutPieces, LongPart};
 use super::heads::{COUNTED, Heads, placed_by_counting};
 use super::results::Span;
+use super::sort_digits::Fields;
+use super::spread::{buckets_of, find_buckets};
 use super::{KeyRow, SortSegments};
 use crate::algorithms::merge_tiles::{MergedItems, first_position, write_tile};
-use crate::block::BlockMergeSort;
+use crate::block::{BlockMergeSort, BlockRadixSort};
 use crate::simt::{LANES, keep_rolled, opaque};
-use crate::thread::{each, unrolled};
+use crate::thread::{div_rem, each, unrolled};
 use crate::warp::{Comparator, WarpCopy, WarpReduce};
 use crate::{Block, Global, Shared};
 
@@ -29,12 +31,13 @@ pub(super) struct Batch {
 impl<R: KeyRow> SortSegments<R> {
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     pub(super) fn sort_batches<const N: usize>(&self, block: &Block) {
-        let memory =
-            (BlockMergeSort::<R, N>::new(block), block.shared(block.warps() * N as u32 + 1));
+        let (sort, heads) =
+            (BlockMergeSort::<R, N>::new(block), block.shared(block.warps() * N as u32 + 2));
+        let memory = (sort, heads, block.shared(self.rank_bytes::<N>(block.threads())));
         let look = |kernel: &Self, turn: &mut Turn| kernel.look_for_batches(block, turn.task);
         each_chore(block, self, look, |kernel, batch| {
-            let (sort, heads) = opaque(memory);
-            kernel.sort_batch(block, &kernel.cuts().reread(), &batch, (&sort, heads));
+            let (sort, heads, ranks) = opaque(memory);
+            kernel.sort_batch(block, &kernel.cuts().reread(), &batch, (&sort, heads), ranks);
         });
     }
 
@@ -45,13 +48,15 @@ impl<R: KeyRow> SortSegments<R> {
         // Unlike a long segment, a long gap goes unnoticed by the survey.
         let may_have_parts = !self.survey.firsts.is_null() || self.is_needed(pieces, 0);
         let has_window = may_have_parts && task * self.cuts().part_items < pieces.items;
+        let batch = task.wrapping_sub(self.first_batch);
         let work = match block.warp().lane() {
-            lane @ 0..2 if task < self.batches => self.short_batch(pieces, task, lane == 0),
+            lane @ 0..2 if batch < self.batches => self.short_batch(pieces, batch, lane == 0),
             lane @ 2..4 if has_window => self.part_batch(pieces, pieces.part(task, lane == 2)),
             _ => Batch { first: 0, len: 0, pieces: (0, 0), is_part: false, offset: 0 },
         };
         self.prefetch(block, &block.warp().shuffle(work, 0));
-        Seen { work, exists: work.len > 0, is_past: task >= self.batches && !has_window }
+        let is_past = task >= self.first_batch + self.batches && !has_window;
+        Seen { work, exists: work.len > 0, is_past }
     }
 
     /// The short pieces of a task make one batch, unless the last, which alone can, overflows a tile. That
@@ -95,18 +100,32 @@ impl<R: KeyRow> SortSegments<R> {
         pieces: &CutPieces,
         batch: &Batch,
         (sort, heads): (&BlockMergeSort<R, N>, Shared<u32>),
+        ranks: Shared<u8>,
     ) {
         let &Batch { first, len, is_part, .. } = batch;
-        let (filled, span) = match self.listed.is_null() {
+        let (filled, Lengths { longest, shortest }) = match self.listed.is_null() {
             true => (len, self.stage_keys(block, pieces, batch, (sort, heads))),
-            false => (self.stage_list(block, batch, sort), 0),
+            false => (self.stage_list(block, batch, sort), Lengths::PART),
         };
-        if span == 0 {
-            sort.sort_by(block, filled, Comparator::Strict, &R::precedes);
-        } else {
+        // Counting pays for four times the length if a thread has at most two items.
+        let most = if len <= 2 * block.threads() { 4 * COUNTED } else { COUNTED };
+        let span = if longest <= most { longest.next_multiple_of(4) } else { 0 };
+        let fields = Fields::new(self.keys.compared_bits(), (!is_part).then_some((len, shortest)));
+        if span > 0 {
             block.sync();
+        } else if size_of::<R>() == 8 && self.most_digits > 0 && fields.digits() <= self.most_digits
+        {
+            fields
+                .sort(block, &BlockRadixSort::<R, N>::over(&block.within(ranks), sort.at(0), len));
+        } else {
+            sort.sort_by(block, filled, Comparator::Strict, &R::precedes);
         }
         if is_part {
+            if !self.buckets.is_null() {
+                let window = div_rem(first, self.cuts().part_items).0;
+                let table = buckets_of(self.buckets, window, batch.offset == 0);
+                find_buckets(block, &self.keys, (sort.at(0), len), table);
+            }
             return write_tile(block, sort, self.even.skip(first), len);
         }
         let (whole, rows) =
@@ -116,7 +135,6 @@ impl<R: KeyRow> SortSegments<R> {
         });
     }
 
-    /// Returns how many rows from its segment's start a row is to be counted among, or zero for a sort.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     fn stage_keys<const N: usize>(
         &self,
@@ -124,7 +142,7 @@ impl<R: KeyRow> SortSegments<R> {
         pieces: &CutPieces,
         batch: &Batch,
         (sort, heads): (&BlockMergeSort<R, N>, Shared<u32>),
-    ) -> u32 {
+    ) -> Lengths {
         let own = first_position::<N>(block);
         let (rows, left) = (sort.at(own), batch.len.saturating_sub(own));
         let radixes = self.keys.radixes::<N, LANES>(batch.first + u64::from(own), left);
@@ -133,18 +151,16 @@ impl<R: KeyRow> SortSegments<R> {
             each(&radixes, |row, radix| {
                 rows.store(row * LANES, R::new(radix, index + u64::from(row * LANES)));
             });
-            return 0;
+            return Lengths::PART;
         }
-        let longest = mark_heads::<N>(block, pieces, batch, heads);
+        let lengths = mark_heads::<N>(block, pieces, batch, heads);
         let (warp, heads) = (block.warp(), Heads(heads));
         let first_word = opaque(warp.index()) * N as u32;
         heads.each::<N>(warp, first_word, heads.last_before(warp, first_word), |row, head| {
             let made = R::in_tile(head, radixes[row as usize], own + row * LANES - head);
             rows.store(row * LANES, if row * LANES < left { made } else { R::LAST });
         });
-        // Counting pays for four times the length if a thread has at most two items.
-        let most = if batch.len <= 2 * block.threads() { 4 * COUNTED } else { COUNTED };
-        if longest <= most { longest.next_multiple_of(4) } else { 0 }
+        lengths
     }
 
     /// Rows that come last fill the part up. Returns how many are to be sorted: the real ones, and the rest
@@ -186,16 +202,27 @@ impl<R: KeyRow> SortSegments<R> {
     }
 }
 
-/// Sets the [`Heads`], which have a word more than their bits, and returns the greatest length.
+/// Of the segments in a batch that have items. Each item of a gap is a segment.
+struct Lengths {
+    longest: u32,
+    shortest: u32,
+}
+
+impl Lengths {
+    const PART: Self = Self { longest: u32::MAX, shortest: u32::MAX };
+}
+
+/// Sets the [`Heads`], which have two words more than their bits.
 #[cfg_attr(target_arch = "nvptx64", inline(always))]
 fn mark_heads<const N: usize>(
     block: &Block,
     pieces: &CutPieces,
     batch: &Batch,
     heads: Shared<u32>,
-) -> u32 {
-    let (thread, words, mut longest) = (opaque(block.thread()), block.warps() * N as u32, 1);
-    if thread <= words {
+) -> Lengths {
+    let (thread, words) = (opaque(block.thread()), block.warps() * N as u32);
+    let (mut longest, mut shortest) = (1, batch.len);
+    if thread < words + 2 {
         heads.store(thread, 0);
     }
     block.sync();
@@ -205,14 +232,18 @@ fn mark_heads<const N: usize>(
     while piece < batch.pieces.1 {
         keep_rolled();
         let (items, is_gap) = (position(piece)..position(piece + 1), pieces.is_gap(piece));
-        longest = if is_gap { longest } else { longest.max(items.end - items.start) };
+        let len = if is_gap { (items.end - items.start).min(1) } else { items.end - items.start };
+        (longest, shortest) =
+            (longest.max(len), if len > 0 { shortest.min(len) } else { shortest });
         Heads(heads).mark(items, is_gap);
         piece += u64::from(block.threads());
     }
     let longest = WarpReduce::reduce(block.warp(), longest, u32::max);
+    let shortest = WarpReduce::reduce(block.warp(), shortest, u32::min);
     if block.warp().lane() == 0 {
         heads.fetch_max(words, longest);
+        heads.fetch_max(words + 1, !shortest);
     }
     block.sync();
-    heads.load(words)
+    Lengths { longest: heads.load(words), shortest: !heads.load(words + 1) }
 }

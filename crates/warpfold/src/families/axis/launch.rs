@@ -1,8 +1,8 @@
 //! Launching a kernel that takes a box of an array for each block.
 
+use warpfold_device::Kernel;
 use warpfold_device::grid::LookBack;
 use warpfold_device::internal::{AxisTiles, Entry, Lines};
-use warpfold_device::{Global, Kernel};
 
 use super::plan::plan;
 use crate::Result;
@@ -24,7 +24,7 @@ impl Boxes {
         (tunings, item_bytes): (&Tunings, usize),
         kernel: impl Fn(AxisTiles, LookBack<A>) -> K,
     ) -> Result<Self> {
-        let shared_bytes = |tiles, threads| kernel(tiles, unused()).shared_bytes(threads);
+        let shared_bytes = |tiles, threads| kernel(tiles, LookBack::unused()).shared_bytes(threads);
         let (tiles, grid) = plan(lines, call.tuning(tunings), item_bytes, &shared_bytes)?;
         Ok(Self { tiles, grid })
     }
@@ -38,13 +38,8 @@ impl Boxes {
         let launch =
             |look_back| call.launch_entry(entry(), &kernel(self.tiles, look_back), self.grid);
         match self.tiles.trees.states() {
-            0 => launch(unused()),
+            0 => launch(LookBack::unused()),
             states => call.with_look_back(states, launch),
         }
     }
-}
-
-fn unused<A: Copy>() -> LookBack<A> {
-    // SAFETY: a kernel that is only asked for its size, or whose lines are not cut, does not access it.
-    LookBack::new(unsafe { Global::from_address(0) }, LookBack::<A>::scratch_words(0, 0), 0)
 }

@@ -23,6 +23,8 @@ struct Limits {
     most: u64,
     /// The items a thread that leave a short input enough boxes.
     preferred: u64,
+    /// The boxes that a short input is to have.
+    boxes: u64,
     item_bytes: u64,
     /// The fewest items that are a whole number of both quads and wide copies.
     unit: u64,
@@ -70,6 +72,7 @@ pub fn plan(
         threads: threads.into(),
         most: 4 * u64::from(most),
         preferred: 4 * u64::from(preferred),
+        boxes: tuning.min_tiles.max(1).into(),
         item_bytes,
         unit: 16 >> (item_bytes | 4).trailing_zeros(),
     };
@@ -108,7 +111,7 @@ pub fn plan(
 impl Limits {
     /// A box of whole lines, if enough of them fit side by side.
     fn whole_lines(&self) -> Option<Shape> {
-        let Lines { len, inner, step_stride, .. } = self.lines;
+        let Lines { outer, len, inner, step_stride, .. } = self.lines;
         let narrowest = inner.min(self.strip(NARROWEST_STRIP_BYTES));
         let share = len.div_ceil(self.threads / narrowest).max(self.preferred);
         if share > self.most {
@@ -117,7 +120,9 @@ impl Limits {
         let share = self.spread_over_banks(len.div_ceil(len.div_ceil(share).max(1)));
         let members = len.div_ceil(share).max(1);
         let fitting = match members {
-            1 => self.threads * self.preferred.max(len) / len.max(1),
+            // A thread takes its lines one after another, so a short input gives it few.
+            1 => (self.threads * self.preferred.max(len) / len.max(1))
+                .min(self.threads * (outer * inner / (self.threads * self.boxes) + 1)),
             _ => self.threads / members,
         };
         let columns = self.columns(fitting);
@@ -128,7 +133,7 @@ impl Limits {
         }
         let slab_pitch = self.slab_pitch(members);
         let slabs = (fitting / inner).min(self.threads * self.most / slab_pitch.max(1));
-        Some(match slabs.min(self.lines.outer) {
+        Some(match slabs.min(outer) {
             0 | 1 => alone,
             slabs => Shape { slabs, slab_pitch, ..alone },
         })

@@ -72,6 +72,11 @@ impl Load {
         }
     }
 
+    /// How many usual shares a warp takes in the time that calling in the helpers would cost.
+    pub fn patience(&self) -> u32 {
+        if self.work == Work::Scan { 4 } else { 8 }
+    }
+
     /// The segments that a block looks at in one round of loads.
     fn round(&self) -> u64 {
         4 * u64::from(self.tuning.threads)

@@ -2,16 +2,17 @@
 
 mod choice;
 
+use warpfold_device::Kernel;
 use warpfold_device::grid::{Length, LookBack};
 use warpfold_device::internal::Entry;
 use warpfold_device::internal::few_segments::{Crew, SegmentBounds, SegmentForm, SurveyFew};
 use warpfold_device::simt::LANES;
 use warpfold_device::warp::Stage;
-use warpfold_device::{Global, Kernel};
 use warpfold_kernels::Primitives;
 
 use self::choice::Load;
 pub use self::choice::Work;
+use super::order::null;
 use super::segments::Overlap;
 use super::tunings;
 use crate::launch::{Call, Grid, Tuning};
@@ -36,12 +37,9 @@ fn short_threads(tuning: &Tuning) -> u32 {
 /// Segments that suit it.
 pub struct Few {
     bounds: SegmentBounds,
-    tuning: Tuning,
+    load: Load,
     /// Whether it is a scan with a thread for every four items.
     is_short: bool,
-    needs_survey: bool,
-    /// How many usual shares a warp takes in the time that calling in the helpers would cost.
-    patience: u32,
 }
 
 impl Few {
@@ -78,8 +76,7 @@ impl Few {
         }
         let overlap = if work == Work::Scan { Overlap::Refused } else { Overlap::Allowed };
         let bounds = segments.bounds(call, (count as u32, len as u32), overlap)?;
-        let patience = if work == Work::Scan { 4 } else { 8 };
-        Ok(Some(Self { bounds, tuning, is_short, needs_survey: load.needs_survey(), patience }))
+        Ok(Some(Self { bounds, load, is_short }))
     }
 
     pub fn launch<K: Kernel, A: Copy>(
@@ -88,16 +85,8 @@ impl Few {
         entry: fn() -> Entry<K>,
         kernel: impl Fn(Crew<A>) -> K,
     ) -> Result<()> {
-        let Self {
-            bounds: bounds @ SegmentBounds { count, items, .. },
-            tuning,
-            is_short,
-            needs_survey,
-            patience,
-        } = self;
-        // SAFETY: a kernel that is only asked for its size, or that has no helpers and no survey, does not access it.
-        let null = unsafe { Global::from_address(0) };
-        let look_back = LookBack::new(null, LookBack::<A>::scratch_words(0, 0), 0);
+        let Self { bounds, load, is_short } = self;
+        let (SegmentBounds { count, items, .. }, tuning) = (bounds, load.tuning);
         let sized = |quads| Crew {
             is_short,
             team_shift: 0,
@@ -105,14 +94,14 @@ impl Few {
             longest: 0,
             helpers: 0,
             bounds,
-            verdicts: null.cast(),
-            look_back,
+            verdicts: null(),
+            look_back: LookBack::unused(),
         };
         let launch = |crew: Crew<A>, grid| {
             let launch =
                 |look_back| call.launch_entry(entry(), &kernel(Crew { look_back, ..crew }), grid);
             match crew.helpers {
-                0 => launch(look_back),
+                0 => launch(crew.look_back),
                 helpers => call.with_look_back(helpers.into(), launch),
             }
         };
@@ -130,7 +119,7 @@ impl Few {
         let wanted = (items / count).div_ceil(WARP_SHARE).next_power_of_two();
         let team_shift = wanted.min(TEAM_WARPS / count).max(1).ilog2().min(warps.trailing_zeros());
         let usual_share = ((items / count) >> team_shift).min(items / 4096);
-        let longest = (patience * usual_share.max(crew.warp_items)) << team_shift;
+        let longest = (load.patience() * usual_share.max(crew.warp_items)) << team_shift;
         // Ranges that overlap have more items than the array.
         let overlapped = if bounds.form == SegmentForm::Ranges { count / 16 } else { 0 };
         let helpers = if items <= longest {
@@ -142,7 +131,7 @@ impl Few {
         };
         let grid = Grid::new(helpers + (count << team_shift).div_ceil(warps), threads);
         let mut verdicts = crew.verdicts;
-        if needs_survey && (helpers > 0 || bounds.form != SegmentForm::Ranges) {
+        if load.needs_survey() && (helpers > 0 || bounds.form != SegmentForm::Ranges) {
             let mut scratch = call.stream().scratch::<[u8; 2]>(LANES as usize)?;
             verdicts = call.write("scratch", &mut scratch)?.cast();
             call.launch(

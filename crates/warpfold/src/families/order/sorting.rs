@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use warpfold_device::block::DIGITS;
 use warpfold_device::grid::{Indices, Length};
 use warpfold_device::internal::order::{
     COUNTED, CountPlaces, Cuts, KeyRow, OrderResults, PickSorted, RowLists, SortByWarp,
-    SortSegments, SortStage, WantedRanks, WideRow,
+    SortSegments, SortStage, SpreadParts, SpreadStage, WantedRanks, WideRow,
 };
 use warpfold_device::simt::LANES;
 use warpfold_device::{Compiled, Global};
@@ -19,6 +20,8 @@ use crate::{Result, Segments};
 
 /// The blocks that share a multiprocessor.
 pub(super) const RESIDENT: u64 = 3;
+/// The most radix passes that sort a tile sooner than its merges do.
+const MOST_DIGITS: u32 = 3;
 
 /// What a sort compares, and how many of a group's items it must put in order.
 #[derive(Clone)]
@@ -39,7 +42,10 @@ impl Job<'_> {
 
     fn sort_rows<R: KeyRow>(&self, order: &Order, results: OrderResults) -> Result<Survey>
     where
-        Primitives: Compiled<SortSegments<R>> + Compiled<CountPlaces<R>> + Compiled<SortByWarp<R>>,
+        Primitives: Compiled<SortSegments<R>>
+            + Compiled<SpreadParts<R>>
+            + Compiled<CountPlaces<R>>
+            + Compiled<SortByWarp<R>>,
     {
         if let Some(survey) = self.count_keys::<R>(None, order, results)? {
             return Ok(survey);
@@ -64,8 +70,19 @@ impl Job<'_> {
         if kernel.follows_warps {
             self.sort_by_warps(&kernel)?;
         }
-        if !(kernel.follows_warps && self.is_even()) {
-            let passes = passes_for(self.longest(), tile);
+        if kernel.follows_warps && self.is_even() {
+            return Ok(survey);
+        }
+        let (passes, digits) = (
+            passes_for(self.longest(), tile),
+            (kernel.keys.compared_bits().len() as u32).div_ceil(DIGITS.ilog2()),
+        );
+        if size_of::<R>() == 8 && self.threads >= DIGITS && digits <= MOST_DIGITS {
+            kernel.most_digits = MOST_DIGITS;
+        }
+        if passes > 0 && digits <= 1 && self.longest() >> u32::BITS == 0 {
+            self.sort_and_spread(kernel)?;
+        } else {
             let spare = |is_needed| if is_needed { self.scratch::<R>(len) } else { Ok(null()) };
             (kernel.even, kernel.odd) = (spare(passes > 0)?, spare(passes > 1)?);
             let likely = if self.is_even() { passes } else { passes_for(self.mean_len(), tile) };
@@ -103,14 +120,49 @@ impl Job<'_> {
             follows_warps: false,
             batches: survey.kernel.batches.saturating_sub(1),
             batch_pieces: 0,
+            first_batch: 0,
+            most_digits: 0,
             pass: 0,
             wanted: order.wanted,
             even: null(),
             odd: null(),
             listed: null(),
             splits: null(),
+            buckets: null(),
             progress: null(),
         }
+    }
+
+    /// The first stage.
+    fn sort_tiles<R: KeyRow>(&self, mut kernel: SortSegments<R>) -> Result<()>
+    where
+        Primitives: Compiled<SortSegments<R>>,
+    {
+        let windows = kernel.survey.cuts.windows();
+        // A short input would wait for the blocks that have both a batch and a window.
+        if !self.is_even() && windows <= 4 * RESIDENT * self.multiprocessors() {
+            kernel.first_batch = windows;
+        }
+        self.call.launch(
+            Primitives,
+            &kernel,
+            self.grid(windows.max(kernel.first_batch + kernel.batches)),
+        )
+    }
+
+    /// For keys that differ in one digit, whose parts need no merging.
+    fn sort_and_spread<R: KeyRow>(&self, sort: SortSegments<R>) -> Result<()>
+    where
+        Primitives: Compiled<SortSegments<R>> + Compiled<SpreadParts<R>>,
+    {
+        let (cuts, keys, results) = (sort.survey.cuts, sort.keys, sort.results);
+        let each_digit = cuts.windows() * u64::from(DIGITS);
+        let (rows, buckets) = (self.scratch(self.items.capacity())?, self.scratch(2 * each_digit)?);
+        self.sort_tiles(SortSegments { even: rows, buckets, ..sort })?;
+        let place = SpreadParts { stage: SpreadStage::Place, cuts, keys, results, rows, buckets };
+        self.call.launch(Primitives, &place, self.grid_of_threads(each_digit))?;
+        let write = SpreadParts { stage: SpreadStage::Write, ..place };
+        self.call.launch(Primitives, &write, self.grid(2 * cuts.windows()))
     }
 
     /// Of the `passes` that a segment may need, those past the `likely` ones share a launch.
@@ -131,7 +183,7 @@ impl Job<'_> {
         let splits: Global<u64> =
             if likely > 0 && windows > 2 * resident { self.scratch(4 * windows)? } else { null() };
         let launch = |kernel, grid| self.call.launch(Primitives, &kernel, grid);
-        launch(kernel, self.grid(kernel.batches.max(windows)))?;
+        self.sort_tiles(kernel)?;
         for pass in 0..likely {
             let kernel = SortSegments { stage: SortStage::Split, pass, splits, ..kernel };
             if !splits.is_null() {

@@ -3,7 +3,8 @@
 use bytemuck::Pod;
 
 use super::options::SortOptions;
-use super::passes::{Job, Moved};
+use super::passes::Job;
+use super::routes::Moved;
 use crate::families::outputs::expect_to_hold;
 use crate::launch::{Call, Extent};
 use crate::{Element, Index, Result, Slice, SliceMut, Stream};

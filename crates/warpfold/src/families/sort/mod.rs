@@ -3,6 +3,7 @@
 mod arrays;
 mod options;
 mod passes;
+mod routes;
 
 use arrays::{Array, numbered, sort};
 use bytemuck::Pod;

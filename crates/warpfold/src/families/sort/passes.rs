@@ -1,4 +1,4 @@
-//! The launches of a radix sort, and the arrays that they pass between them.
+//! The launches of a radix sort.
 
 use warpfold_device::block::{BlockRadixRank, DIGITS};
 use warpfold_device::grid::{Indices, Length};
@@ -11,6 +11,7 @@ use warpfold_device::{Global, Kernel};
 use warpfold_sort_kernels::Sorts;
 
 use super::options::SortOptions;
+use super::routes::{Moved, Route, or_null};
 use crate::families::order::sort_if_few;
 use crate::launch::{Call, Grid, Tuning, Tunings};
 use crate::{Buffer, Element, Error, Result};
@@ -48,65 +49,17 @@ fn tunings(item_bytes: u32, wave_tiles: u32) -> Tunings {
     Tunings::new(tuning(256, 66 * KIB), tuned)
 }
 
-/// Where one array of a sort starts and ends.
-#[derive(Clone, Copy)]
-pub(super) struct Moved {
-    /// None for values that start as their indices.
-    input: Option<Global<u8>>,
-    /// None for keys that are not wanted.
-    output: Option<Global<u8>>,
-    item_bytes: u32,
+/// The launches before the passes.
+struct Opening<K> {
+    if_short: Option<(SortTile<K>, Grid)>,
+    histogram: (DigitHistogram<K>, Grid),
 }
 
-impl Moved {
-    pub fn new<T: Copy>(input: Option<Global<T>>, output: Option<Global<T>>) -> Self {
-        let item_bytes = u32::try_from(size_of::<T>()).unwrap_or(u32::MAX);
-        Self { input: input.map(Global::cast), output: output.map(Global::cast), item_bytes }
+impl<K: RadixKey> Opening<K> {
+    fn launch(self, call: &Call, table: impl Sorts<K>) -> Result<()> {
+        self.if_short.map_or(Ok(()), |(tile, grid)| call.launch(table, &tile, grid))?;
+        call.launch(table, &self.histogram.0, self.histogram.1)
     }
-
-    fn is_in_place(&self) -> bool {
-        self.input.map(Global::address) == self.output.map(Global::address)
-    }
-}
-
-/// The places of one array: before the first pass, and after each.
-struct Route {
-    stops: Vec<Option<Global<u8>>>,
-    item_bytes: u32,
-    _scratch: Vec<Buffer<u8>>,
-}
-
-impl Route {
-    /// Alternates between the output and a spare array, so that the last pass writes the output.
-    fn new(call: &Call, array: Moved, len: u64, passes: u32) -> Result<Self> {
-        let mut scratch = Vec::new();
-        let mut spare = |needed: bool| -> Result<_> {
-            if !needed {
-                return Ok(None);
-            }
-            let bytes = (len as usize).saturating_mul(array.item_bytes as usize);
-            call.write("scratch", scratch.push_mut(call.stream().scratch(bytes)?)).map(Some)
-        };
-        let turns =
-            [array.output.or(spare(array.output.is_none() && passes > 2)?), spare(passes > 1)?];
-        let between = (1..passes).map(|done| turns[(passes - done) as usize % 2]);
-        let stops = [array.input].into_iter().chain(between).chain([array.output]).collect();
-        Ok(Self { stops, item_bytes: array.item_bytes, _scratch: scratch })
-    }
-
-    fn column(&self, pass: usize) -> Column {
-        let column = |to| Column::new(self.stops[pass], to, self.item_bytes);
-        self.stops[pass + 1].map_or(Column::NONE, column)
-    }
-
-    fn stop<K: Copy>(&self, passes_done: usize) -> Global<K> {
-        or_null(self.stops[passes_done])
-    }
-}
-
-fn or_null<K: Copy>(array: Option<Global<u8>>) -> Global<K> {
-    // SAFETY: kernels do not access a null address.
-    array.map_or(unsafe { Global::from_address(0) }, Global::cast)
 }
 
 /// A sort whose arguments have been checked.
@@ -220,7 +173,7 @@ impl Job<'_> {
         digits: Digits,
         if_short: Option<(SortTile<K>, Grid)>,
     ) -> Result<()> {
-        let (call, mut length, tuning) = (self.call, self.length, self.tuning()?);
+        let (call, length, tuning) = (self.call, self.length, self.tuning()?);
         if length.capacity() == 0 {
             return Ok(());
         }
@@ -236,24 +189,10 @@ impl Job<'_> {
         let start_words = 2 * DIGITS * digits.passes;
         let mut starts =
             call.stream().scratch::<u64>(start_words as usize + waves * digits.passes as usize)?;
-        if if_short.is_none() {
-            call.stream().zero(&mut starts)?;
-        }
-        let (words, starts) = (starts.len() as u32, call.write("scratch", &mut starts)?);
-        let mut first_launch = None;
-        if let Some((tile, grid)) = if_short {
-            let len = call.write("scratch", &mut call.stream().scratch_scalar()?)?;
-            let fallback = Fallback { len, counters: starts, words };
-            first_launch = Some((SortTile { fallback, ..tile }, grid));
-            length = call.counted(length.capacity(), len);
-        }
-        let (grid, copies) = self.histogram_shape(digits.passes);
-        let histogram = DigitHistogram::<K> { length, keys: keys.stop(0), digits, starts, copies };
         // Put off until the first pass has its look-back, which is scratch too.
-        let mut prepare = Some(move || {
-            first_launch.map_or(Ok(()), |(tile, grid)| call.launch(table, &tile, grid))?;
-            call.launch(table, &histogram, grid)
-        });
+        let opening = self.opening(digits, (keys.stop(0), &mut starts), if_short)?;
+        let DigitHistogram { length, starts, .. } = opening.histogram.0;
+        let mut opening = Some(opening);
         // With values, memory has no time to spare for this.
         let cached = call.stream().device().info().l2_bytes / 4 / u64::from(tuning.shared_bytes);
         let ahead = if values[0].is_none() { cached.min(64) as u32 } else { 0 };
@@ -272,7 +211,7 @@ impl Job<'_> {
                 ahead,
             };
             call.launch_waves(length, tuning, kernel, |pass, grid| {
-                prepare.take().map_or(Ok(()), |prepare| prepare())?;
+                opening.take().map_or(Ok(()), |opening| opening.launch(call, table))?;
                 if !self.is_vast() {
                     return call.launch(table, &pass, grid);
                 }
@@ -281,6 +220,30 @@ impl Job<'_> {
                 let few = Grid::new(tickets.min(self.resident_blocks()), grid.threads);
                 call.launch(table, &TicketedPass { pass, tickets, taken }, few)
             })
+        })
+    }
+
+    /// Sees that the `counters` start as zeros.
+    fn opening<K: RadixKey>(
+        &self,
+        digits: Digits,
+        (keys, counters): (Global<K>, &mut Buffer<u64>),
+        mut if_short: Option<(SortTile<K>, Grid)>,
+    ) -> Result<Opening<K>> {
+        let (call, mut length) = (self.call, self.length);
+        if if_short.is_none() {
+            call.stream().zero(&mut *counters)?;
+        }
+        let (words, starts) = (counters.len() as u32, call.write("scratch", counters)?);
+        if let Some((tile, _)) = &mut if_short {
+            let len = call.write("scratch", &mut call.stream().scratch_scalar()?)?;
+            tile.fallback = Fallback { len, counters: starts, words };
+            length = call.counted(length.capacity(), len);
+        }
+        let (grid, copies) = self.histogram_shape(digits.passes);
+        Ok(Opening {
+            if_short,
+            histogram: (DigitHistogram { length, keys, digits, starts, copies }, grid),
         })
     }
 
