@@ -72,13 +72,16 @@ pub fn build(arguments: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Runs cargo, and returns the programs that it built.
+/// Runs cargo, and returns the programs that it built: if there are tests, only those.
 fn programs(cargo: &mut Command) -> Result<Vec<PathBuf>> {
     let messages = output(cargo.arg("--message-format=json-render-diagnostics"))?;
-    let mut paths = Vec::new();
+    let (mut tests, mut others) = (Vec::new(), Vec::new());
     for message in serde_json::Deserializer::from_str(&messages).into_iter::<serde_json::Value>() {
-        paths.extend(message?["executable"].as_str().map(PathBuf::from));
+        let message = message?;
+        let paths = if message["profile"]["test"] == true { &mut tests } else { &mut others };
+        paths.extend(message["executable"].as_str().map(PathBuf::from));
     }
+    let paths = if tests.is_empty() { others } else { tests };
     ensure!(!paths.is_empty(), "built no program: {cargo:?}");
     Ok(paths)
 }
