@@ -61,6 +61,20 @@ fn small_unsorted_rows_of_any_length_have_their_diagonal() -> Result<()> {
 }
 
 #[test]
+fn ragged_rows_are_multiplied_in_even_shares_whole_or_split() -> Result<()> {
+    let (stream, x) = (stream(), [1.0, -2.0, 3.0]);
+    for (rows, longest) in [(5000, 900), (9000, 900), (9000, 3000)] {
+        let length = |row| if row % 2500 == 7 { longest } else { row % 3 };
+        let (a, items) = with_items(&stream, &Vec::from_iter((0..rows).map(length)), 3, whole);
+        let mut y = Guarded::output(&stream, 1, rows);
+        a.spmv(&stream, &stream.upload(&x)?, y.slice_mut())?;
+        let product = |row: &[f32]| row.iter().zip(x).fold(0.0, |sum, (a, x)| sum + a * x);
+        y.expect(&stream, &Vec::from_iter(items.chunks(3).map(product)));
+    }
+    Ok(())
+}
+
+#[test]
 fn small_duplicates_are_added_in_their_order_in_rows_of_any_length() -> Result<()> {
     let stream = stream();
     for (lengths, cols) in mixtures().iter().flat_map(|lengths| [(lengths, 5), (lengths, 300)]) {

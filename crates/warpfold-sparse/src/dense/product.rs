@@ -15,11 +15,13 @@ const THREADS: u32 = 64;
 const MOST_TASKS: u64 = i32::MAX as u64 * (THREADS / 32) as u64;
 /// The sums of spans may always take this many items.
 const SPAN_ITEMS: u64 = 1 << 22;
+/// Spans shrink until a small product has this many of their length.
+const SHARES: u64 = 16_384;
 
-/// Only its `min_tiles` counts, for [`Division::height`].
+/// Only its `min_tiles` counts, for [`Division::height`]. Twice as many warps about fill an H100.
 const SPREAD: Tunings = {
     let mut tuning = Tuning::new(THREADS, 0);
-    tuning.min_tiles = 4096;
+    tuning.min_tiles = 1536;
     Tunings::new(tuning, tuning)
 };
 
@@ -44,8 +46,12 @@ impl Division {
         let (count, tile) =
             (u64::from(teams.count()), u64::from(teams.lanes() * pack_items::<T>()));
         let height = 1_u32 << (128 * count / nnz.div_ceil(rows.max(1)).max(1)).clamp(1, 32).ilog2();
+        // A small product would wait for the warps of its longest rows. It takes shorter spans, if that
+        // saves more than their launch costs.
+        let (usual, work) = ((32 * count).max(256), nnz.saturating_mul(cols.div_ceil(tile)));
+        let least = if longest < usual * 3 / 4 { usual } else { (8 * count).max(32) };
         // One warp adds up a row's spans, so they are at least as long as they are many.
-        let span = (32 * count).max(256).max(longest.isqrt()).next_power_of_two();
+        let span = (work / SHARES).clamp(least, usual).max(longest.isqrt()).next_power_of_two();
         let spans = if longest >= span { nnz / span } else { 0 };
         let most = SPAN_ITEMS.checked_div(spans).map_or(u64::MAX, |cols| cols.max(span / 2));
         let most = most.min(MOST_TASKS / rows.div_ceil(height.into()).max(spans).max(1) * tile);

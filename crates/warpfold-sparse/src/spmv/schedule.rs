@@ -41,8 +41,10 @@ impl Schedule {
         let size = (work / MIN_SPANS).max(CHUNK.into()).min(most).max(work >> 30);
 
         let rows_in_span = (u128::from(size) * u128::from(rows) / u128::from(work)).max(1) as u64;
-        let rows_each = even_share(rows_in_span, sizes.even_divisor);
-        if rows_each.saturating_mul(longest) <= most.max(4 * size) {
+        // A small matrix can spare a warp for every few rows, and with it the launch that finds spans.
+        let shares = [even_share(rows_in_span, sizes.even_divisor), rows.div_ceil(MIN_SPANS / 2)];
+        let fits = |each: &u64| each.saturating_mul(longest) <= most.max(4 * size);
+        if let Some(rows_each) = shares.into_iter().find(fits) {
             let count = rows.div_ceil(rows_each);
             return Self { division: Division::Even, rows, count, size: rows_each, threads };
         }
@@ -104,7 +106,8 @@ mod tests {
         assert_eq!(of(1 << 24, 7 << 24, 7).division, Division::Even);
         assert_eq!(of(1 << 24, 7 << 24, 900).division, Division::WholeRows);
         assert_eq!(of(1 << 24, 7 << 24, 1 << 20).division, Division::SplitRows);
-        assert_eq!(of(8000, 50_000, 900).division, Division::WholeRows);
+        assert_eq!(of(8000, 50_000, 900).division, Division::Even);
+        assert_eq!(of(80_000, 500_000, 900).division, Division::WholeRows);
         assert_eq!(of(8000, 50_000, 5000).size, CHUNK.into());
         let one_row = of(1, 5 << 30, 5 << 30);
         assert!(one_row.count <= MAX_PARTS + 1 && one_row.count * one_row.size > 5 << 30);

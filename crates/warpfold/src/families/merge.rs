@@ -239,6 +239,9 @@ pub(crate) fn merge<M: Merged>(
     rows: M,
     arrays: PlainArrays<M>,
 ) -> Result<()> {
-    let passes = Passes::new(call, (table, &tunings::MERGE), lengths, rows, arrays)?;
+    let tile = tunings::SHORT_MERGE_SORT.tuned.threads * MergeSort::<M>::ITEMS;
+    let is_short = lengths.0.capacity() + lengths.1.capacity() <= tile.into();
+    let tunings = if is_short { &tunings::SHORT_MERGE_SORT } else { &tunings::MERGE };
+    let passes = Passes::new(call, (table, tunings), lengths, rows, arrays)?;
     passes.merge(passes.kernel).and_then(|()| passes.repair())
 }

@@ -204,8 +204,11 @@ pub(crate) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::It
     Seeds { initial, empty }: Seeds<F::Output>,
 ) -> Result<()> {
     let in_place = S::REUSABLE_BYTES == size_of::<F::Accumulator>();
-    let tunings =
-        if in_place { &tunings::SEGMENTED_REDUCE } else { &tunings::WIDE_SEGMENTED_REDUCE };
+    let (tunings, blocks_each) = match (in_place, size_of::<F::Accumulator>()) {
+        (true, ..=4) => (&tunings::SEGMENTED_REDUCE, 6),
+        (true, _) => (&tunings::LARGE_SEGMENTED_REDUCE, 4),
+        (false, _) => (&tunings::WIDE_SEGMENTED_REDUCE, 4),
+    };
     let tuning = call.tuning(tunings).limit_items_per_thread(MAX_FLAGGED_ITEMS);
     let (items, count) = (items.capacity(), segments.entries.capacity());
     // Ranges that overlap can have more items than the array, so a launch is made that would fill a GPU.
@@ -227,8 +230,7 @@ pub(crate) fn launch<S: Source, D: Sink<Item = F::Output>, F: Fold<Input = S::It
     };
     // Best of all is just the blocks that an H100 holds at once. But on a card that holds a few less they take
     // half as long again, so a long path keeps several waves.
-    let each = if in_place && size_of::<F::Accumulator>() <= 4 { 6 } else { 4 };
-    let resident = each * u64::from(tuning.min_tiles.max(1));
+    let resident = blocks_each * u64::from(tuning.min_tiles.max(1));
     let one_wave = if stages < 8 { resident * most_tile_items(tuning, kernel)? } else { u64::MAX };
     call.launch_tiles(table, Length::exact(one_wave.min(path / stages)), tuning, kernel)
 }

@@ -33,6 +33,9 @@ pub const SHORT_REDUCE: Tunings =
     Tunings::new(REDUCE.portable, Tuning { min_tiles: 100, ..blocks(384, 74) });
 pub const SEGMENTED_REDUCE: Tunings =
     Tunings::new(blocks(128, 16), Tuning { min_tiles: 128, ..blocks(128, 24) });
+/// Fewer blocks fit with items of 8 bytes, so each holds more.
+pub const LARGE_SEGMENTED_REDUCE: Tunings =
+    Tunings::new(SEGMENTED_REDUCE.portable, Tuning { min_tiles: 128, ..blocks(128, 31) });
 /// Where subtotals do not overwrite the items, a thread needs more registers, so fewer hold more each.
 pub const WIDE_SEGMENTED_REDUCE: Tunings =
     Tunings::new(blocks(128, 31), Tuning { min_tiles: 128, ..blocks(128, 56) });
@@ -52,7 +55,8 @@ pub const WIDE_REDUCE_BY_KEY: Tunings =
     Tunings::new(REDUCE_BY_KEY.portable, blocks(320, 112).prefetching(AHEAD));
 pub const SELECT: Tunings = Tunings::new(blocks(256, 44), blocks(256, 56).prefetching(AHEAD));
 /// A thread's items are fixed, and with them the shared memory.
-pub const MERGE: Tunings = Tunings::new(blocks(192, 0), blocks(192, 0).prefetching(AHEAD));
+pub const MERGE: Tunings =
+    Tunings::new(blocks(192, 0), Tuning { min_tiles: 512, ..blocks(192, 0).prefetching(AHEAD) });
 pub const MERGE_SORT: Tunings = Tunings::new(blocks(384, 0), blocks(384, 0).prefetching(AHEAD));
 /// Larger tiles may spare a launch.
 pub const SHORT_MERGE_SORT: Tunings = Tunings::new(blocks(512, 0), blocks(512, 0));
