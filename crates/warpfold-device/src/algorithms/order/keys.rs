@@ -5,7 +5,7 @@ use core::ops::{BitAnd, BitOr, BitXor, Not, Range, Shl, Shr};
 use crate::number::{Bf16, F16, Number};
 use crate::simt::{Global, opaque};
 use crate::sources::numeric::Encoding;
-use crate::thread::{each, unrolled};
+use crate::thread::{count_ones, each, trailing_zeros, unrolled};
 
 /// `u32` or `u64`. A narrower key lies in the high bits.
 pub trait Radix:
@@ -116,7 +116,8 @@ impl<W: Radix> OrderedKeys<W> {
     #[inline(always)]
     pub fn compared_bits(&self) -> Range<u32> {
         let bits: u64 = self.compared.into();
-        bits.trailing_zeros() % u64::BITS..u64::BITS - bits.leading_zeros()
+        let start = trailing_zeros(bits) % u64::BITS;
+        start..start + count_ones(bits)
     }
 
     /// The bits of a radix below a key's.
