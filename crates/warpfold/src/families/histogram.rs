@@ -6,9 +6,10 @@ use std::ops::RangeInclusive;
 use warpfold_device::internal::order::{BinRule, Binning, CountBins, Tally};
 use warpfold_device::internal::{Converted, Encoding};
 
-use super::order::{encoding, null, threads};
+use super::order::{encoding, threads};
 use crate::error::expect_len;
 use crate::launch::{Call, Check, Grid};
+use crate::stream::null;
 use crate::{Element, Error, FaultKind, Result, Slice, SliceMut, Stream};
 
 static NOT_A_BIN: Check = Check::new(

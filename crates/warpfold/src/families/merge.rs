@@ -8,10 +8,11 @@ use warpfold_device::simt::LANES;
 use warpfold_device::sources::Function;
 use warpfold_device::{Compiled, Global};
 
-use super::order::{blocks, null};
+use super::order::blocks;
 use super::tunings;
 use crate::error::expect_len;
 use crate::launch::{Call, Grid, Tunings};
+use crate::stream::null;
 use crate::{Buffer, CustomFunction, Result, Slice, SliceMut, Stream};
 
 /// Stable sorts by a comparator, which says whether its first item goes strictly before its second.

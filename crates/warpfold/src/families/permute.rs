@@ -9,6 +9,7 @@ use warpfold_kernels::{GatherOf, Primitives, ScatterOf};
 
 use super::transform::{THREADS, item_grid};
 use crate::launch::{Call, Check};
+use crate::stream::null;
 use crate::{DeviceTransform, FaultKind, Index, Result, Slice, SliceMut, Stream};
 
 static OUTSIDE_INPUT: Check = Check::new(
@@ -139,8 +140,7 @@ impl<T: Pod> Job<'_, T> {
             call.launch(Primitives, &kernel, item_grid(length, THREADS / kernel.threads_per_item()))
         };
         if movement == Movement::Gather || pieces.count == 1 {
-            // SAFETY: the kernel does not access a null address.
-            return launch(movement, unsafe { Global::from_address(0) });
+            return launch(movement, null());
         }
         // They need no clearing: an item reads only the claim to a place that it claimed too.
         let mut claims = call.stream().scratch(len.capacity() as usize)?;

@@ -7,11 +7,12 @@ use warpfold_device::internal;
 use warpfold_device::internal::order::{DECODED_ITEMS, DecodeRuns, MovedValues};
 use warpfold_kernels::Primitives;
 
-use super::order::{Survey, blocks, null, threads};
+use super::order::{Survey, blocks, threads};
 use super::outputs::expect_to_hold;
 use super::segments::Overlap;
 use crate::error::expect_len;
 use crate::launch::{Call, Check, Grid};
+use crate::stream::null;
 use crate::{
     DeviceScan, Error, FaultKind, Index, Result, Segments, Slice, SliceMut, Stream, SumInto,
 };

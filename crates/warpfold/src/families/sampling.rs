@@ -3,10 +3,11 @@
 use warpfold_device::Compiled;
 use warpfold_device::internal::order::SampleRows;
 
-use super::order::{blocks, null, threads};
+use super::order::{blocks, threads};
 use super::outputs::expect_to_hold;
 use crate::error::expect_len;
 use crate::launch::{Check, Grid};
+use crate::stream::null;
 use crate::{
     DeviceTopK, Error, FaultKind, FloatElement, Index, Operand, Result, Segments, Slice, SliceMut,
     Stream, TopK,

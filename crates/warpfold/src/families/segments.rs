@@ -10,6 +10,7 @@ use warpfold_kernels::Primitives;
 
 use super::axis::contiguous;
 use crate::launch::{Call, Check, Extent};
+use crate::stream::null;
 use crate::{Buffer, DeviceScan, Error, FaultKind, Index, Result, ScanOptions, Slice};
 
 const PAST_THE_END: &str =
@@ -150,8 +151,7 @@ impl<'a> Segments<'a> {
     ) -> Result<SegmentBounds> {
         let (begins, ends, form, checks) = match self.0 {
             Form::Fixed(_) => {
-                // SAFETY: kernels do not access a null address.
-                let none = Indices::u64(unsafe { Global::from_address(0) });
+                let none = Indices::u64(null());
                 (none, none, SegmentForm::Rows, None)
             }
             Form::Offsets(offsets) => {
@@ -174,8 +174,8 @@ impl<'a> Segments<'a> {
                 (begins.read(call, "begins")?, ends.read(call, "ends")?, form, Some(checks))
             }
         };
-        // SAFETY: it stands for a check that this form does not have.
-        let unused = internal::faults(unsafe { Global::from_address(0) }, 0, 0);
+        // It stands for a check that this form does not have.
+        let unused = internal::faults(null(), 0, 0);
         let [past_the_end, reversed] =
             checks.map_or([unused; 2], |checks| checks.map(|check| call.faults(check)));
         let overlapping =
@@ -196,17 +196,15 @@ impl<'a> Segments<'a> {
 
     pub(crate) fn resolve(self, call: &Call, items: Length, overlap: Overlap) -> Result<Resolved> {
         let count = self.count(items.capacity() as usize)?;
-        // SAFETY: kernels do not access a null address.
-        let null = unsafe { Global::from_address(0) };
         // Named before the checks are made, which take from it whether offsets are signed.
         let offsets = match self.0 {
             Form::Offsets(offsets) => offsets.read(call, "offsets")?,
-            _ => Indices::u64(null),
+            _ => Indices::u64(null()),
         };
         let mut resolved = Resolved {
             segments: internal::Segments {
                 offsets,
-                begins: Indices::u64(null),
+                begins: Indices::u64(null()),
                 fixed_len: 0,
                 entries: Length::exact(count as u64),
                 extra_entries: 0,
@@ -214,7 +212,7 @@ impl<'a> Segments<'a> {
                 decreasing: call.faults(&OFFSET_DECREASES),
                 out_of_range: call.faults(&OFFSET_PAST_THE_END),
             },
-            any_wrong: null,
+            any_wrong: null(),
             _scratch: None,
         };
         let segments = &mut resolved.segments;

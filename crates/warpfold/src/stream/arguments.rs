@@ -12,6 +12,12 @@ use crate::fault::Check;
 use crate::memory::{Access, Allocation, Captured, Owner, Place, bytes_of};
 use crate::{Error, Index, Operand, Result, Slice, SliceMut};
 
+/// The address of an array that is left out.
+pub fn null<T: Copy>() -> Global<T> {
+    // SAFETY: kernels do not access a null address.
+    unsafe { Global::from_address(0) }
+}
+
 impl Call<'_> {
     /// The address of an input. `name` is what errors call it.
     pub fn read<'s, T: Pod>(
@@ -46,8 +52,7 @@ impl Call<'_> {
     ) -> Result<Global<T>> {
         match output {
             Some(output) => self.address(name, one(name, output.as_slice())?, Access::Write),
-            // SAFETY: kernels do not access a null address.
-            None => Ok(unsafe { Global::from_address(0) }),
+            None => Ok(null()),
         }
     }
 

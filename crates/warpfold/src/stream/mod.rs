@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use warpfold_device::internal::FaultRecord;
 
+pub use arguments::null;
 pub use call::Call;
 pub use graph::Graph;
 pub use length::COUNT_TOO_LARGE;

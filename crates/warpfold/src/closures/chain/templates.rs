@@ -18,6 +18,7 @@ use crate::families::reduce::Seeds;
 use crate::families::scan_options::Resolved;
 use crate::families::{axis, compaction, reduce, reduce_by_key, scan, segmented_reduce, tunings};
 use crate::launch::{Call, Grid, Tunings};
+use crate::stream::null;
 
 /// Enough blocks to fill any card, and few enough that a short length in a large capacity is quick.
 const BLOCKS_FOR_A_COUNT: u64 = 1 << 13;
@@ -37,11 +38,6 @@ macro_rules! by_words {
             (words, _) => unreachable!("no state has {words} words"),
         }
     };
-}
-
-fn null<T: Copy>() -> Global<T> {
-    // SAFETY: kernels do not access a null address.
-    unsafe { Global::from_address(0) }
 }
 
 pub fn map(call: &Call, length: Length, compiled: &Compiled) -> Result<()> {

@@ -1,16 +1,17 @@
 //! The softmax of each line.
 
+use warpfold_device::Compiled;
 use warpfold_device::internal::order::SampleRows;
 use warpfold_device::internal::{Softmax, SoftmaxKind, SoftmaxPass};
 use warpfold_device::math::Float;
 use warpfold_device::number::{Bf16, F16, Number};
-use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
 
 use super::ArrayAxis;
 use super::launch::Boxes;
 use crate::families::scan::Arrays;
 use crate::families::tunings;
+use crate::stream::null;
 use crate::{Element, Result, Slice, SliceMut, Stream, bf16, f16};
 
 /// A shipped float: [`f16`](struct@f16), [`bf16`], `f32` or `f64`. This trait is sealed.
@@ -157,8 +158,7 @@ fn run<T: FloatElement>(
                     pass,
                 }
             };
-            let (whole, entry) =
-                (kernel(SoftmaxPass::Whole, Global::from_address(0)), T::Kernels::entry);
+            let (whole, entry) = (kernel(SoftmaxPass::Whole, null()), T::Kernels::entry);
             let boxes = Boxes::new(call, lines, (&tunings::SOFTMAX, size_of::<T>()), whole)?;
             if boxes.tiles.trees.leaves == 1 {
                 return boxes.launch(call, entry, whole);

@@ -12,10 +12,10 @@ use warpfold_kernels::Primitives;
 
 use self::choice::Load;
 pub use self::choice::Work;
-use super::order::null;
 use super::segments::Overlap;
 use super::tunings;
 use crate::launch::{Call, Grid, Tuning};
+use crate::stream::null;
 use crate::{Result, Segments};
 
 /// The shared memory that a thread needs for the least items of any shipped fold. With that, a block

@@ -10,10 +10,11 @@ use warpfold_device::simt::LANES;
 use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
 
-use super::job::{Job, null, threads};
+use super::job::{Job, threads};
 use super::sorting::Order;
 use super::survey::Survey;
 use crate::launch::{Call, Grid};
+use crate::stream::null;
 use crate::{DType, Result};
 
 /// The bytes of rows that a block may hold for each of its threads, and the borders of pieces.

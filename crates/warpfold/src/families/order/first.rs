@@ -9,10 +9,11 @@ use warpfold_device::internal::order::{
 use warpfold_device::simt::LANES;
 use warpfold_kernels::Primitives;
 
-use super::job::{Job, blocks, null};
+use super::job::{Job, blocks};
 use super::sorting::{Order, RESIDENT};
 use crate::Result;
 use crate::launch::Grid;
+use crate::stream::null;
 
 /// The kernels that find the first rows of type `R`.
 trait FindsFirst<R: KeyRow>:

@@ -18,13 +18,8 @@ use crate::error::expect_len;
 use crate::families::axis::contiguous;
 use crate::families::segments::{Overlap, Resolved};
 use crate::launch::{Call, Extent, Grid, Tuning, Tunings};
+use crate::stream::null;
 use crate::{Buffer, DType, Element, Result, Segments, Slice, SliceMut};
-
-/// The address of an array that is left out.
-pub fn null<T: Copy>() -> Global<T> {
-    // SAFETY: kernels do not access a null address.
-    unsafe { Global::from_address(0) }
-}
 
 pub fn encoding(dtype: DType) -> Encoding {
     match dtype {

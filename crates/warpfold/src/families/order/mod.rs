@@ -15,7 +15,7 @@ mod top_options;
 
 pub(super) use counted::sort_if_few;
 pub use groups::Groups;
-pub(super) use job::{blocks, encoding, null, threads};
+pub(super) use job::{blocks, encoding, threads};
 pub use segmented_sort::DeviceSegmentedSort;
 pub(super) use survey::Survey;
 pub use top_k::DeviceTopK;

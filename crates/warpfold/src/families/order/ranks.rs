@@ -5,9 +5,10 @@ use warpfold_device::internal::order::{MAX_RANKS, Radix, SelectRanks, SelectStag
 use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
 
-use super::job::{Job, null};
+use super::job::Job;
 use super::sorting::Order;
 use crate::launch::Check;
+use crate::stream::null;
 use crate::{FaultKind, Result};
 
 static NO_KTH: Check = Check::new(

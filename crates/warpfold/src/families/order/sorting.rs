@@ -12,10 +12,11 @@ use warpfold_device::simt::LANES;
 use warpfold_device::{Compiled, Global};
 use warpfold_kernels::Primitives;
 
-use super::job::{Job, blocks, null};
+use super::job::{Job, blocks};
 use super::survey::Survey;
 use crate::families::segments::Overlap;
 use crate::launch::Grid;
+use crate::stream::null;
 use crate::{Result, Segments};
 
 /// The blocks that share a multiprocessor.

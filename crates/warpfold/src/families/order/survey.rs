@@ -5,8 +5,9 @@ use warpfold_device::internal::order::{Border, Cuts, PIECES_AN_ITEM, SURVEY_WORD
 use warpfold_device::{Global, internal};
 use warpfold_kernels::Primitives;
 
-use super::job::{blocks, null, threads};
+use super::job::{blocks, threads};
 use crate::launch::{Call, Grid};
+use crate::stream::null;
 use crate::{Buffer, Result};
 
 /// The segments that a thread checks, if that leaves all to one block.

@@ -3,8 +3,8 @@
 use warpfold_device::Global;
 use warpfold_device::internal::radix_sort::Column;
 
-use crate::families::order::null;
 use crate::launch::Call;
+use crate::stream::null;
 use crate::{Buffer, Result};
 
 /// Where one array of a sort starts and ends.
