@@ -81,11 +81,12 @@ impl Job<'_> {
         if size_of::<R>() == 8 && self.threads >= DIGITS && digits <= MOST_DIGITS {
             kernel.most_digits = MOST_DIGITS;
         }
+        let spare = |is_needed| if is_needed { self.scratch::<R>(len) } else { Ok(null()) };
+        kernel.even = spare(passes > 0)?;
         if passes > 0 && digits <= 1 && self.longest() >> u32::BITS == 0 {
             self.sort_and_spread(kernel)?;
         } else {
-            let spare = |is_needed| if is_needed { self.scratch::<R>(len) } else { Ok(null()) };
-            (kernel.even, kernel.odd) = (spare(passes > 0)?, spare(passes > 1)?);
+            kernel.odd = spare(passes > 1)?;
             let likely = if self.is_even() { passes } else { passes_for(self.mean_len(), tile) };
             self.launch_sort(kernel, likely, passes)?;
         }
@@ -156,10 +157,10 @@ impl Job<'_> {
     where
         Primitives: Compiled<SortSegments<R>> + Compiled<SpreadParts<R>>,
     {
-        let (cuts, keys, results) = (sort.survey.cuts, sort.keys, sort.results);
+        let (cuts, keys, results, rows) = (sort.survey.cuts, sort.keys, sort.results, sort.even);
         let each_digit = cuts.windows() * u64::from(DIGITS);
-        let (rows, buckets) = (self.scratch(self.items.capacity())?, self.scratch(2 * each_digit)?);
-        self.sort_tiles(SortSegments { even: rows, buckets, ..sort })?;
+        let buckets = self.scratch(2 * each_digit)?;
+        self.sort_tiles(SortSegments { buckets, ..sort })?;
         let place = SpreadParts { stage: SpreadStage::Place, cuts, keys, results, rows, buckets };
         self.call.launch(Primitives, &place, self.grid_of_threads(each_digit))?;
         let write = SpreadParts { stage: SpreadStage::Write, ..place };
