@@ -29,7 +29,7 @@ struct ByKey {
 }
 
 pub fn rows() -> Vec<Row> {
-    let targets = (ratio(0.95), ratio(1.1));
+    let targets = (ratio(0.95), ratio(1.15));
     let job = |call, run, len| ByKey { call, keys: Pattern::Ramp { run, step: 1 }, len };
     vec![
         job(Call::Scan, 32, 1 << 28).row("by-key/scan", targets, DType::I32),

@@ -37,7 +37,8 @@ const CALLS: [(&str, Call); 4] = [
 
 pub fn rows() -> [Row; 4] {
     let within = |seconds| Target { seconds: Some(seconds), ..Target::default() };
-    CALLS.map(|(name, _)| Row::new(name, (within(0.5), within(0.1)), in_a_new_process))
+    let goal = |name: &str| within(if name.starts_with("closures/") { 0.1 } else { 0.05 });
+    CALLS.map(|(name, _)| Row::new(name, (within(0.5), goal(name)), in_a_new_process))
 }
 
 fn in_a_new_process(bench: &Bench) -> Result<Option<Outcome>> {

@@ -24,13 +24,13 @@ struct Sort {
 }
 
 pub fn rows() -> Vec<Row> {
-    let (targets, none) = ((ratio(0.85), ratio(1.15)), (Target::default(), Target::default()));
+    let (floor, none) = (ratio(0.85), (Target::default(), Target::default()));
     let row = |name, targets, of, len| {
         Sort { of, data: Data::Random, len }.row(name, targets, DType::U32)
     };
     vec![
-        row("sort/keys/2^28", targets, Of::Keys, 1 << 28),
-        row("sort/pairs/2^28", targets, Of::Pairs, 1 << 28),
+        row("sort/keys/2^28", (floor, ratio(1.4)), Of::Keys, 1 << 28),
+        row("sort/pairs/2^28", (floor, ratio(1.25)), Of::Pairs, 1 << 28),
         row("sort/keys/2^20", none, Of::Keys, 1 << 20),
         Row { tier: Some(Tier::Portable), ..row("sort/keys/portable", none, Of::Keys, 1 << 28) },
         row("cliffs/sort/keys/2^10", ANY_CASE, Of::Keys, 1 << 10),

@@ -37,7 +37,7 @@ const TYPES: [(&str, Body); 3] =
 pub fn rows() -> Vec<Row> {
     let mut rows = Vec::new();
     for (matrix, structure) in MATRICES {
-        for (family, planned, goal) in [("spmv", false, 1.05), ("spmv-plan", true, 1.4)] {
+        for (family, planned, goal) in [("spmv", false, 1.2), ("spmv-plan", true, 1.7)] {
             rows.extend(TYPES.map(|(types, body)| {
                 let is_regular = ["stencil", "band"].contains(&matrix) && types == "f64";
                 let floor = if planned && is_regular { 1.05 } else { 0.9 };
